@@ -3,17 +3,29 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 # Further flags for `heurlib run`, such as: make run ARGS="--profile cpu"
 ARGS ?=
+# Where a build of torch for your GPU comes from, if not the default: make models TORCH_INDEX=URL
+TORCH_INDEX ?=
 NEEDS := $(if $(findstring cpu,$(ARGS))$(findstring gpu,$(ARGS)),.venv/.models,.venv/.base)
 
-.PHONY: run lab models test lint publish
+.PHONY: run fetch check lab models torch test lint publish
 
 run: $(NEEDS)
 	@$(BIN)/heurlib run $(ARGS)
 
+fetch: $(NEEDS)
+	@$(BIN)/heurlib fetch $(ARGS)
+
+check: .venv/.models
+	@$(BIN)/heurlib check $(ARGS)
+
 lab: .venv/.base
 	$(BIN)/jupyter lab notebooks/00_overview.ipynb --ServerApp.root_dir=.
 
-models: .venv/.models
+models: $(if $(TORCH_INDEX),torch) .venv/.models
+
+torch: | $(BIN)/pip
+	$(BIN)/pip uninstall --quiet --yes torch
+	$(INSTALL) torch --index-url $(TORCH_INDEX)
 
 test: .venv/.dev .venv/.models
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile

@@ -5,6 +5,8 @@ channels:
   - nodefaults
 dependencies:
   - python=3.11
+  - distributed>=2025.1
+  - fasttext>=0.9.2
   - ipykernel>=6.29
   - jinja2>=3.1
   - jupyterlab>=4.2
@@ -16,6 +18,8 @@ dependencies:
   - papermill>=2.7
   - pooch>=1.8
   - pyarrow>=18
+  # A CUDA build where the solver finds a driver, and one for the CPU elsewhere: see docs/gpu.md.
+  - pytorch>=2.13,<3
   - rapidfuzz>=3.10
   - scikit-learn>=1.6
   - scipy>=1.14
@@ -24,5 +28,5 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
-      # This also brings sentencex and mwparserfromhell, from PyPI.
-      - --editable .
+      # This also brings transformers, sentencex and mwparserfromhell, from PyPI.
+      - --editable .[transformers]

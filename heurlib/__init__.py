@@ -2,7 +2,6 @@
 
 import warnings
 from importlib import import_module
-from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from heurlib.errors import HeurlibError
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
 # Importing pooch in a kernel warns about progress widgets, which the notebooks do not use.
 warnings.filterwarnings("ignore", "IProgress not found")
 
-__version__ = version("heurlib")
+__version__ = "0.1.0"
 __all__ = ["Feature", "HeurlibError", "__version__", "audit", "compare"]
 
 # Imported on first use, so that `heurlib --help` answers at once.

@@ -20,6 +20,26 @@ def _run(options: argparse.Namespace) -> None:
     pipeline.run(dict(options.parameters) | named, options.only)
 
 
+def _fetch(options: argparse.Namespace) -> None:
+    from heurlib import supplies
+    from heurlib.parameters import check_names, check_values
+
+    given = dict(options.parameters)
+    check_names(given, supplies.PARAMETERS)
+    check_values(given | {"profile": options.profile})
+    supplies.fetch(options.profile, given)
+
+
+def _check(options: argparse.Namespace) -> None:
+    from heurlib.gpu import check
+    from heurlib.parameters import check_names, check_values, from_text
+
+    check_names(dict(options.parameters), check.DEFAULTS)
+    given = {name: from_text(text, check.DEFAULTS[name]) for name, text in options.parameters}
+    check_values(given | {"scheduler": "gpus"})
+    check.check(given, options.seconds)
+
+
 def _init(options: argparse.Namespace) -> None:
     from heurlib import pipeline
 
@@ -62,7 +82,7 @@ def _compare(options: argparse.Namespace) -> None:
 def _audit(options: argparse.Namespace) -> None:
     from heurlib import audit
     from heurlib.data.files.roles import parse_choices
-    from heurlib.runs.parameters import from_text
+    from heurlib.parameters import from_text
 
     out = _out_folder(options, "audit")
     settings = {
@@ -103,6 +123,24 @@ def _collect(options: argparse.Namespace) -> None:
         server.serve(study.load(path), database, options.host, options.port)
 
 
+def _seconds(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= 3600):
+        raise argparse.ArgumentTypeError(f"must be a whole number from 1 to 3600, not {text!r}")
+    return int(text)
+
+
+def _add_parameters(parser: argparse.ArgumentParser, example: str) -> None:
+    parser.add_argument(
+        "-p",
+        dest="parameters",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "VALUE"),
+        help=f"set a parameter, such as: -p {example}",
+    )
+
+
 def _shared_flags() -> argparse.ArgumentParser:
     shared = argparse.ArgumentParser(add_help=False)
     shared.add_argument(
@@ -123,15 +161,7 @@ def _shared_flags() -> argparse.ArgumentParser:
         metavar="quick|cpu|gpu",
         help="quick trains only the lexical model (default); cpu and gpu add transformers",
     )
-    shared.add_argument(
-        "-p",
-        dest="parameters",
-        nargs=2,
-        action="append",
-        default=[],
-        metavar=("NAME", "VALUE"),
-        help="set a parameter, such as: -p batch_size 4",
-    )
+    _add_parameters(shared, "batch_size 4")
     shared.add_argument("--out", metavar="DIR", help="where to write (default: under reports/)")
     return shared
 
@@ -223,6 +253,22 @@ def _parser() -> argparse.ArgumentParser:
         "--export", type=Path, metavar="DIR", help="write the export, and do not serve"
     )
     collect.set_defaults(command=_collect)
+
+    fetch = commands.add_parser(
+        "fetch", help="download a profile's data and models, to run offline", allow_abbrev=False
+    )
+    fetch.add_argument("--profile", default="quick", metavar="quick|cpu|gpu", help="default: quick")
+    _add_parameters(fetch, "vectors none (or model, tagger, encoder)")
+    fetch.set_defaults(command=_fetch)
+
+    check = commands.add_parser(
+        "check", help="test and time this machine for the gpu profile", allow_abbrev=False
+    )
+    check.add_argument(
+        "--seconds", type=_seconds, default=60, metavar="N", help="of training (default: 60)"
+    )
+    _add_parameters(check, "workers_per_gpu 2 (or batch_size, device)")
+    check.set_defaults(command=_check)
 
     init = commands.add_parser("init", help="copy out the notebooks, to edit them")
     init.add_argument("directory", type=Path, metavar="DIR")

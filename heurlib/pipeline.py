@@ -7,12 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from heurlib import places
-from heurlib.data.registry import fetch_all
+from heurlib import parameters as checks
+from heurlib import places, supplies
+from heurlib.data.registry import FIRST_PAPERS_SET, fetch_set
 from heurlib.errors import DataUnavailableError, HeurlibError, NotebookError
+from heurlib.gpu import preflight
 from heurlib.models.checkpoints import check_profile
 from heurlib.report import site
-from heurlib.runs import parameters as checks
 from heurlib.runs.execute import declared_parameters, execute
 from heurlib.runs.folder import RunFolder
 
@@ -33,14 +34,25 @@ def _chosen(only: Sequence[str]) -> list[Path]:
 
 
 def _or_demo(out: str) -> tuple[str, str]:
-    """The study and folder when no study is named: the paper's, if its data can be had."""
+    """The study and folder when none is named: the demo only without the first paper's data."""
     try:
-        fetch_all()
+        fetch_set(FIRST_PAPERS_SET)
     except DataUnavailableError as error:
         print(f"The paper's data is not available. {error}")
         print("Running the demo instead. Its data is SIMULATED.\n", flush=True)
         return "demo", str(Path(out, "demo")) if out else ""
     return "paper", out
+
+
+def _shipped_parameters(declared: Mapping[Path, dict[str, Any]]) -> dict[str, Any]:
+    """The defaults of our own notebooks. In one that a user added, a name may mean anything."""
+    return {
+        name: value
+        for notebook, cell in declared.items()
+        if (places.shipped_notebooks() / notebook.name).exists()
+        for name, value in cell.items()
+        if value is not None
+    }
 
 
 def _run_in_order(plan: Mapping[Path, dict[str, Any]], folder: RunFolder) -> None:
@@ -75,10 +87,17 @@ def run(given: Mapping[str, str], only: Sequence[str] = ()) -> Path:
     values = {"profile": "quick", "out": ""} | values
     checks.check_values(values)
     check_profile(values["profile"])
+    in_effect = _shipped_parameters(declared) | values
+    if values["profile"] != "quick":
+        study = values.get("study", "paper")
+        likely_folder = places.run_folder(study, values["profile"], values["out"])
+        preflight.check(in_effect, supplies.writes(in_effect, likely_folder))
     if "study" not in values:
         values["study"], values["out"] = _or_demo(values["out"])
     elif values["study"] == "paper" and any(path.name[:2] == "01" for path in declared):
-        fetch_all()  # fails before a folder is made
+        fetch_set(FIRST_PAPERS_SET)  # fails before a folder is made
+    if values["study"] in places.BUILT_IN_STUDIES:  # on a user's file, some notebooks may not run
+        supplies.confirm(in_effect)
     folder = RunFolder(places.run_folder(values["study"], values["profile"], values["out"]))
     folder.claim(values["study"])
     values["out"] = str(folder.path)
@@ -89,6 +108,8 @@ def run(given: Mapping[str, str], only: Sequence[str] = ()) -> Path:
     _run_in_order(plan, folder)
     if stale := folder.stale():
         print(f"Now out of date: {', '.join(stale)}. Run again without --only to refresh them.")
+    if lacking := [number for number, record in folder.records.items() if record.lacked_data]:
+        print(f"Some data was missing in {', '.join(lacking)}. The overview says what was skipped.")
     data = " on SIMULATED data" if values["study"] == "demo" else ""
     print(f"Done{data} in {time.monotonic() - started:.0f} s. Open {folder.path / 'index.html'}")
     return folder.path

@@ -1,8 +1,8 @@
 """Where notebooks, downloads and runs live, whichever folder the process started in."""
 
+import hashlib
+import os
 from pathlib import Path
-
-import pooch
 
 _PACKAGE = Path(__file__).parent
 PROJECT_MARKER = ".heurlib"
@@ -37,7 +37,19 @@ def download_cache() -> Path:
     checkout = _PACKAGE.parent
     if (checkout / "pyproject.toml").exists() and (checkout / "data").is_dir():
         return checkout / "data"
+    import pooch  # `heurlib check` runs in a checkout without it
+
     return Path(pooch.os_cache("heurlib"))
+
+
+def offline() -> bool:
+    """Whether `HEURLIB_OFFLINE` says that all data and models must come from this machine."""
+    return os.environ.get("HEURLIB_OFFLINE", "").strip().lower() not in ("", "0", "false", "no")
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def run_folder(study: str, profile: str, out: str = "") -> Path:

@@ -1,6 +1,9 @@
 import os
+import threading
 from importlib import import_module
 from pathlib import Path
+from socketserver import StreamRequestHandler, TCPServer
+from string import ascii_uppercase
 
 import pytest
 from hypothesis import settings
@@ -12,6 +15,9 @@ settings.load_profile("seeded")
 
 # No test may reach the model hub.
 os.environ["HF_HUB_OFFLINE"] = "1"
+# Tests see the same machine whether or not it has a card.
+os.environ["CUDA_VISIBLE_DEVICES"] = ""
+os.environ.pop("HEURLIB_OFFLINE", None)
 
 ROOT = Path(__file__).parent.parent
 
@@ -42,15 +48,20 @@ def demo():
 @pytest.fixture(scope="session")
 def tiny(demo, tmp_path_factory):
     """Folders of tiny models with random weights, whose tokenizer knows the demo's words."""
-    import random_models
+    import transformers
+
+    from heurlib.gpu import random_weights
 
     examples, new = demo.examples, tmp_path_factory.mktemp
-    texts = [*examples.passage, *examples.question, *examples.options.explode()]
+    texts = [*examples.passage, *examples.question, *examples.options.explode(), *ascii_uppercase]
     tags = {"id2label": dict(enumerate(["O", "B-LOC", "I-LOC"]))}
+    t5_classes = (transformers.AutoModelForSeq2SeqLM, transformers.T5Config)
+    t5_shape = {"d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": 1, "num_heads": 2}
+    t5_shape |= {"feed_forward_proj": "gated-gelu", "decoder_start_token_id": 1}
     return {
-        "choice": random_models.roberta(new("choice"), texts),
-        "tagger": random_models.roberta(new("tagger"), texts, "TokenClassification", **tags),
-        "t5": random_models.tiny_t5(new("t5"), texts),
+        "choice": random_weights.roberta(new("choice"), texts),
+        "tagger": random_weights.roberta(new("tagger"), texts, "TokenClassification", **tags),
+        "t5": random_weights.save(new("t5"), texts, *t5_classes, **t5_shape),
     }
 
 
@@ -59,3 +70,22 @@ def fasttext():
     if os.environ.get("CI"):
         return import_module("fasttext")
     return pytest.importorskip("fasttext", reason="fasttext needs a C++ compiler to install")
+
+
+@pytest.fixture
+def watched_network():
+    """Variables that send every request of a subprocess to a loopback proxy, and what it got."""
+    requests = []
+
+    class Refuses(StreamRequestHandler):
+        def handle(self):
+            requests.append(self.rfile.readline())
+            self.wfile.write(b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n")
+
+    with TCPServer(("127.0.0.1", 0), Refuses) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        address = f"http://127.0.0.1:{proxy.server_address[1]}"
+        names = ["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY", "HF_ENDPOINT"]
+        unset = dict.fromkeys(["no_proxy", "NO_PROXY", "HF_HUB_OFFLINE"], "")
+        yield dict.fromkeys(names, address) | unset, requests
+        proxy.shutdown()

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,6 +38,23 @@ class Greedy:
         import torch
 
         torch.empty(2**60, dtype=torch.uint8)
+
+
+@dataclass(frozen=True)
+class Meeting:
+    """Jobs 0 and 1 each finish only once the other has started."""
+
+    packages = ()
+    number: int
+    folder: str
+
+    def run(self):
+        Path(self.folder, str(self.number)).touch()
+        for _ in range(1200):
+            if Path(self.folder, str(1 - self.number)).exists():
+                return {"card": np.array(os.environ["CUDA_VISIBLE_DEVICES"])}
+            time.sleep(0.05)
+        raise TimeoutError
 
 
 def five_squares(folder):

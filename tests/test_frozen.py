@@ -1,10 +1,13 @@
 """The cpu profile's shortcuts through T5, against the library's own forward pass."""
 
+import sys
+
 import pytest
 import torch
 import transformers
 
 from heurlib import HeurlibError
+from heurlib.models import hardware
 from heurlib.models.checkpoints import Checkpoint
 from heurlib.models.eight_bits import EightBits
 from heurlib.models.frozen import FrozenT5
@@ -47,3 +50,13 @@ def test_eight_bits_keep_each_token_beside_a_huge_one_and_a_loud_channel():
     with torch.inference_mode():
         exact, rounded = linear(inputs), EightBits(linear)(inputs)
     assert ((rounded - exact).norm(dim=1) <= 0.03 * exact.norm(dim=1) + 1e-12).all()
+
+
+def test_a_torch_without_its_quantisation_api_reads_in_float32(tiny, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    monkeypatch.setattr(hardware.platform, "machine", lambda: "x86_64")
+    assert hardware.cpu_precision() == "int8"
+    monkeypatch.setitem(sys.modules, "torch.ao.quantization", None)
+    assert hardware.cpu_precision() == "float32"
+    with pytest.raises(HeurlibError, match="precision auto"):
+        FrozenT5(Checkpoint.find(tiny["t5"]), "int8")

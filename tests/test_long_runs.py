@@ -87,8 +87,22 @@ def test_any_change_of_data_model_setting_or_code_is_another_fit(demo, monkeypat
     assert cache.key(fit) != before
 
 
+def test_rewording_keeps_the_cache_and_a_change_of_code_does_not(tmp_path):
+    source = '"""Module."""\ndef three():\n    """Adds."""\n    return 1 + 2\n'
+    edits = {
+        "same": source,
+        "reworded": source.replace("Module.", "Another").replace('"""Adds."""', "# why\n"),
+        "changed": source.replace("1 + 2", "1 - 2"),
+    }
+    for name, text in edits.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "job.py").write_text(text)
+    same, reworded, changed = (cache.code_version(tmp_path / name) for name in edits)
+    assert same == reworded != changed
+
+
 def test_running_out_of_memory_keeps_finished_fits(tmp_path):
-    with pytest.raises(HeurlibError, match=r"Out of memory.*batch_size"):
+    with pytest.raises(HeurlibError, match=r"Out of memory.*max_tokens"):
         Runner(tmp_path / "fits").run([jobs.Square(2, str(tmp_path)), jobs.Greedy()], "fits")
     assert len(list((tmp_path / "fits").iterdir())) == 1
 
@@ -110,7 +124,7 @@ def test_an_absent_scheduler_is_named(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def two_workers():
-    with cluster.one_worker_per_gpu(["3", "5"]) as running:
+    with cluster.workers_on(["3", "5"], 1) as running:
         yield running.scheduler_address
 
 
@@ -120,6 +134,13 @@ def test_each_worker_has_one_thread_and_its_own_gpu(two_workers):
         assert sorted(client.run(os.getenv, "CUDA_VISIBLE_DEVICES").values()) == ["3", "5"]
         assert list(client.nthreads().values()) == [1, 1]
         assert all("127.0.0.1" in worker for worker in client.nthreads())
+
+
+def test_workers_can_share_a_card(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster.hardware, "visible_gpus", lambda: ["7"])
+    shared = Runner(tmp_path / "fits", "gpus", workers_per_gpu=2)
+    results = shared.run([jobs.Meeting(number, str(tmp_path)) for number in range(2)], "jobs")
+    assert [str(result["card"]) for result in results] == ["7", "7"]
 
 
 @pytest.mark.parametrize("killed", [False, True])

@@ -1,11 +1,13 @@
 """The whole run on the published data."""
 
+import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from commands import contents, heurlib
 
+from heurlib import HeurlibError
 from heurlib.report import scorecard
 from heurlib.report.publish import publish
 from heurlib.runs.folder import RunFolder
@@ -55,3 +57,24 @@ def test_what_is_published_holds_nothing_of_the_data_sets(run, tmp_path):
         assert [quote for quote in quotes if quote in text] == []
         assert "annotator_id," not in text
         assert str(run.parent) not in text
+
+
+def test_a_missing_set_skips_only_what_needs_it(run, real_data, tmp_path):
+    data, missing = tmp_path / "data", ["wikispeedia", "popquorn", "nangia2021"]
+    shutil.copytree(real_data, data, ignore=lambda *_: [*missing, "fasttext", "fits"])
+    folder = shutil.copytree(run, tmp_path / "reports" / "paper-quick")
+    done = heurlib("run", "--only", "01,08,09", "-p", "resamples", 200, cwd=tmp_path, data=data)
+    assert done.returncode == 0, done.stderr
+    assert "SIMULATED" not in done.stdout and "missing in 01, 08, 09" in done.stdout
+    before, after = (pd.read_csv(f / "scorecard.csv", index_col="id") for f in (run, folder))
+    algorithms = after.index.str.match(r"ts\.(table4|psychology)") & before.reproduced.notna()
+    assert algorithms.any() and set(after.verdict[algorithms]) == {"not_run"}
+    assert after.note[algorithms].str.contains("for want of a data set").all()
+    # Notebook 04 read the set that notebook 01 now lacks, so it and 05 are out of date.
+    kept = ~algorithms & ~after.index.str.match(r"cb\.(accuracy|fig4|table2)")
+    assert after.verdict[kept].equals(before.verdict[kept])
+    front = (folder / "index.html").read_text("utf-8")
+    assert all(f"could not get <code>{name}</code>" in front for name in missing)
+    assert not list(folder.glob("tables/09_*"))
+    with pytest.raises(HeurlibError, match="not a complete"):
+        publish(RunFolder(folder), tmp_path / "published")

@@ -11,6 +11,7 @@ import pytest
 from commands import contents, heurlib, run_module
 
 from heurlib import cli, places
+from heurlib.gpu import preflight
 from heurlib.report import site
 from heurlib.runs.folder import RunFolder
 
@@ -84,34 +85,42 @@ def test_plain_papermill_runs_a_notebook_and_refuses_a_misspelt_parameter(run, t
     assert "This page is out of date" not in (run / "06_influencers.html").read_text("utf-8")
 
 
-@pytest.mark.parametrize(("profile", "model"), [("cpu", "t5"), ("gpu", "choice")])
-def test_the_same_notebooks_run_the_transformers(run, tiny, tmp_path, profile, model):
-    settings = {"model": tiny[model], "tagger": tiny["tagger"], "vectors": "none", "device": "cpu"}
-    settings |= {"epochs": 1, "batch_size": 32, "max_tokens": 96, "repeats": 1, "train_limit": 50}
-    settings |= {"encoder": tiny["choice"]}
-    flags = [word for pair in settings.items() for word in ("-p", *pair)]
-    only = ["--only", "04,05,06,09"]
-    done = heurlib(
-        "run",
-        "--study",
-        "demo",
-        "--profile",
-        profile,
-        "--out",
-        run,
-        *only,
-        *FAST,
-        *flags,
-        cwd=tmp_path,
-    )
+def tiny_flags(tiny, model):
+    settings = {"model": tiny[model], "tagger": tiny["tagger"], "encoder": tiny["choice"]}
+    settings |= {"vectors": "none", "device": "cpu", "epochs": 1, "batch_size": 32}
+    settings |= {"max_tokens": 96, "repeats": 1, "train_limit": 50, "strengths": 1}
+    return [word for pair in settings.items() for word in ("-p", *pair)]
+
+
+def assert_transformers_ran(done, run, tiny):
     assert done.returncode == 0, done.stderr
     assert "fits: finished" in done.stderr
     ours = {"our_overlap", "our_no_passage", "our_no_question", "our_first_last", "our_full"}
     assert ours < set(pd.read_csv(run / "tables/04_figure4.csv").model)
     controls = pd.read_csv(run / "tables/05_controls.csv")
     assert len(controls[controls.model == "transformer"].dropna(subset="ci_low")) == 8 * 5
+    planted = pd.read_csv(run / "tables/05_positive_control.csv").dropna(subset="ci_low")
+    assert list(planted.model) == ["overlap model", "transformer"]
+    # One strength cannot lie on both sides of the paper's gap.
+    assert "transformer.** **Cannot tell" in (run / "manifest.json").read_text("utf-8")
     assert "sentence_encoder" in set(pd.read_csv(run / "tables/09_table4.csv").algorithm)
     assert tiny["tagger"] in (run / "06_influencers.html").read_text("utf-8")
+
+
+def test_the_cpu_profile_runs_its_transformers(run, tiny, tmp_path):
+    command = ["run", "--study", "demo", "--profile", "cpu", "--out", run, "--only", "04,05,06,09"]
+    done = heurlib(*command, *FAST, *tiny_flags(tiny, "t5"), cwd=tmp_path)
+    assert_transformers_ran(done, run, tiny)
+
+
+def test_the_gpu_profile_runs_every_notebook_offline(tiny, tmp_path, watched_network):
+    variables, requests = watched_network
+    command = ["run", "--study", "demo", "--profile", "gpu", *FAST, *tiny_flags(tiny, "choice")]
+    done = heurlib(*command, cwd=tmp_path, HEURLIB_OFFLINE="1", **variables)
+    run = tmp_path / "reports" / "demo-gpu"
+    assert_transformers_ran(done, run, tiny)
+    assert list(RunFolder(run).records) == [f"0{number}" for number in range(10)]
+    assert requests == []
 
 
 def test_an_edited_notebook_that_fails_names_its_cell_and_spoils_nothing(run, tmp_path):
@@ -141,6 +150,14 @@ def test_an_edited_notebook_that_fails_names_its_cell_and_spoils_nothing(run, tm
         (["-p", "vectors", "absent.vec"], "a file that exists"),
         (["--profile", "huge"], "'profile' must be"),
         (["--study", "paper"], "HEURLIB_DATA"),
+        (["--profile", "gpu"], "nothing was run or downloaded"),
+        (
+            ["--profile", "cpu", "--only", "05", "-p", "model", "nobody/nothing"],
+            "Cannot load the model",
+        ),
+        (["--profile", "gpu", "--only", "09", "-p", "encoder", "none"], "-p vectors train"),
+        (["-p", "workers_per_gpu", "2"], "-p scheduler gpus"),
+        (["-p", "strengths", "0.5,2"], "numbers above 0 and up to 1"),
     ],
 )
 def test_bad_input_exits_with_2_and_writes_nothing(
@@ -148,6 +165,7 @@ def test_bad_input_exits_with_2_and_writes_nothing(
 ):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HEURLIB_DATA", "no-data")
+    monkeypatch.setattr(preflight, "disk_problems", lambda writes: [])
     with pytest.raises(SystemExit, match="2"):
         cli.main(["run", *arguments])
     assert message in capsys.readouterr().err

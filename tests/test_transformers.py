@@ -6,19 +6,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-import throughput
 import torch
+import transformers
 from sklearn.linear_model import LogisticRegression
 from test_lexical import rotated
 
-from heurlib import HeurlibError
+from heurlib import HeurlibError, places
 from heurlib.data import toy
-from heurlib.models import batches, checkpoints, entities, reading, views
+from heurlib.models import batches, checkpoints, entities, hardware, phrases, reading, views
 from heurlib.models.checkpoints import Checkpoint
 from heurlib.models.finetune import FineTune
-from heurlib.models.head import HeadFit
+from heurlib.models.head import MATCH_COLUMNS, HeadFit
 from heurlib.models.runner import Runner
 from heurlib.models.transformer import Task, Transformer
+from heurlib.runs.execute import declared_parameters
 
 SETTINGS = {"device": "cpu", "epochs": 4, "batch_size": 8, "learning_rate": 3e-3, "max_tokens": 64}
 
@@ -32,8 +33,8 @@ def tokenizer(tiny):
 def giveaway(demo):
     """Two to six options, of which the right one is always `fishing`, and always first."""
     wrong = ["weaving", "mining", "tourism", "forestry", "slate"]
-    rows = demo.examples[:240]
-    return rows.assign(options=[["fishing", *wrong[: 1 + n % 5]] for n in range(240)], answer=0)
+    rows = demo.examples[:480]
+    return rows.assign(options=[["fishing", *wrong[: 1 + n % 5]] for n in range(480)], answer=0)
 
 
 @pytest.fixture(params=["cpu", "gpu"])
@@ -63,7 +64,7 @@ def test_where_the_writer_put_the_answer_never_reaches_a_model(demo):
 def test_a_model_learns_with_any_number_of_options_and_ignores_their_order(
     transformer, giveaway, tmp_path
 ):
-    train, test = giveaway[:160], giveaway[160:]
+    train, test = giveaway[:400], giveaway[400:]
     solved = transformer.solve(
         {"before": Task("full", train[:0], test), "after": Task("full", train, test)}
     )
@@ -96,12 +97,25 @@ def test_only_the_passage_is_cut_and_equally_for_all_options(tokenizer):
 
 def test_a_prompt_loses_only_the_end_of_its_passage(tokenizer):
     item = views.Item("fishing " * 200, "What is", ("slate", "weaving mining"))
-    ((ids, spans),) = reading.prompts(tokenizer, item, 40)
-    words = tokenizer.convert_ids_to_tokens(ids)
-    assert len(words) == 40 and "What" in words
-    assert [words[span][3:] for span in spans] == [["slate"], ["weaving", "mining"]]
+    (prompt,) = reading.prompts(tokenizer, item, 40)
+    words = tokenizer.convert_ids_to_tokens(prompt.ids)
+    assert len(words) == 40 and "What" in words[prompt.question]
+    assert set(words[prompt.passage]) == {"fishing"}
+    assert [words[text] for text in prompt.texts] == [["slate"], ["weaving", "mining"]]
+    assert [words[option][1] for option in prompt.options] == ["A", "B"]
     with pytest.raises(HeurlibError, match="Raise max_tokens"):
         reading.prompts(tokenizer, item, 20)
+
+
+def test_matches_tell_copied_words_from_new_ones(tokenizer):
+    item = views.Item("fishing weaving", "What is", ("weaving", "slate fishing", "What", ""))
+    (prompt,) = reading.prompts(tokenizer, item, 64)
+    embeddings = np.random.default_rng(0).normal(size=(len(tokenizer), 500))
+    found = reading.matches(embeddings[prompt.ids], prompt)
+    expected = [[1, 1, 1, 0, 0, 0], [0.5, 0, 1, 0, 0, 0], [0, 0, 0, 1, 1, 1], [0] * 6]
+    assert found == pytest.approx(np.array(expected), abs=0.35)
+    (bare,) = reading.prompts(tokenizer, replace(item, passage=""), 64)
+    assert not reading.matches(embeddings[bare.ids], bare)[:, :3].any()
 
 
 @pytest.mark.parametrize("precision", ["bfloat16", "int8"])
@@ -111,7 +125,7 @@ def test_readings_in_less_precision_and_with_more_options_than_letters(tiny, pre
     expected, found = (
         job.run()["features"] for job in (exact, replace(exact, precision=precision))
     )
-    assert found.shape == (30, 1 + 32)
+    assert found.shape == (30, 1 + MATCH_COLUMNS + 32)
     assert 0.99 < np.corrcoef(expected.ravel(), found.ravel())[0, 1] < 1
 
 
@@ -129,7 +143,7 @@ def test_with_two_options_the_head_is_logistic_regression_on_their_difference():
     options = rng.normal(size=(900, 2, 4)).astype(np.float32)
     difference = options[:, 1] - options[:, 0]
     answers = (difference @ [0.5, 2, -1, 0] + rng.logistic(size=900) > 0).astype(int)
-    fit = HeadFit(tuple(options[:600]), tuple(answers[:600]), tuple(options[600:]), penalty=1e-6)
+    fit = HeadFit(tuple(options[:600]), tuple(answers[:600]), tuple(options[600:]), 1e-6, 1e-6)
     reference = LogisticRegression(C=1e9, fit_intercept=False).fit(difference[:600], answers[:600])
     assert (fit.run()["chosen"] == reference.predict(difference[600:])).mean() > 0.99
 
@@ -167,6 +181,48 @@ def test_each_missing_prerequisite_has_a_message_with_its_remedy(tmp_path, monke
         gpu.solve(tasks)
 
 
-def test_the_gpu_benchmark_runs(capsys):
-    throughput.main(["--device", "cpu", "--tiny", "--examples", "8"])
-    assert "times the plain loop" in capsys.readouterr().out
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"profile": "cpu"},
+        {"model": "other"},
+        {"epochs": 3},
+        {"batch_size": 8},
+        {"learning_rate": 1e-4},
+        {"max_tokens": 256},
+    ],
+)
+def test_only_the_defaults_of_the_gpu_profile_are_the_papers_setup(change, tmp_path):
+    declared = declared_parameters(places.shipped_notebooks() / "05_generalization.ipynb")
+    names = ["model", "epochs", "batch_size", "learning_rate", "max_tokens"]
+    papers = Transformer(profile="gpu", runner=Runner(tmp_path), **{n: declared[n] for n in names})
+    assert papers == Transformer(profile="gpu", runner=Runner(tmp_path))
+    assert papers.is_papers and papers.batch_size == 1
+    assert not replace(papers, **change).is_papers
+
+
+def test_no_kernel_is_ever_taken_from_the_hub(tiny, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        transformers.PreTrainedModel, "set_use_kernels", lambda _, use, *more: asked.append(use)
+    )
+    Checkpoint.find(tiny["choice"]).load("AutoModelForMultipleChoice")
+    assert asked == [False]
+
+
+def test_the_tagger_and_the_encoder_go_to_the_best_device(tiny, tmp_path, monkeypatch):
+    # Torch's `meta` device stands in for a card: a result that is there cannot be read back.
+    monkeypatch.setattr(hardware, "best_device", lambda: "meta")
+    with pytest.raises((RuntimeError, NotImplementedError), match="meta"):
+        phrases.by_encoder(["slate"], tiny["choice"], Runner(tmp_path))
+    tagger = entities._tagger.__wrapped__(Checkpoint.find(tiny["tagger"]))
+    assert tagger.model.device.type == "meta"
+
+
+def test_a_card_that_torch_cannot_use_leaves_the_work_on_the_processor(monkeypatch):
+    def no_code(*_, **__):
+        raise RuntimeError("no kernel image is available for execution on the device")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", no_code)
+    assert hardware.best_device() == "cpu"

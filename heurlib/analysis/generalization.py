@@ -105,13 +105,28 @@ def controls(rows: pd.DataFrame, *, resamples: int, seed: int) -> pd.DataFrame:
     return stats.estimates(["heuristic", "reading"], found)
 
 
-def verdict(untrained: stats.Estimate, common: stats.Estimate) -> str:
-    """What two of the controls say about the gap, going by their intervals."""
-    harder, worse = untrained["ci_high"] < 0, common["ci_high"] < 0
-    if harder and worse:
-        return "The gap is partly test-set difficulty and partly worse generalisation."
-    if harder:
-        return "The gap is test-set difficulty, with no clear sign of worse generalisation."
+def verdict(
+    untrained: stats.Estimate,
+    common: stats.Estimate,
+    *,
+    passed_control: bool = False,
+    papers_gap: float = 0.0,
+) -> str:
+    """What the gaps of the untrained model and on the common test set say, by their intervals.
+
+    Only a model that passed the positive control can tell, and it finds no gap only if its
+    interval on the common test set excludes `papers_gap`.
+    """
+    worse, below_papers = common["ci_high"] < 0, common["ci_low"] > papers_gap
+    harder = untrained["ci_high"] < 0
+    unknown = "Cannot tell whether training on heuristic writers generalises worse"
+    if not passed_control:
+        return f"{unknown}: this model has not shown that it could find such a gap."
     if worse:
-        return "Models trained on heuristic writers do generalise worse."
-    return "Neither harder test sets nor worse generalisation shows clearly."
+        size = ", though by less than the paper's gap" if below_papers else ""
+        also = " Their test sets are also harder." if harder else ""
+        return f"Models trained on heuristic writers generalise worse{size}.{also}"
+    if not below_papers:
+        return f"{unknown}: the interval holds both no gap and the paper's."
+    cause = " The heuristic arms' test sets are harder." if harder else ""
+    return f"For this model there is no generalisation gap of the paper's size.{cause}"

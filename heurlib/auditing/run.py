@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from heurlib import places
+from heurlib import parameters, places
 from heurlib.auditing import evidence, impact, partition, report
 from heurlib.auditing.result import Audit
 from heurlib.auditing.score import Scores, score
@@ -18,7 +18,6 @@ from heurlib.heuristics.features import BY_NAME, Feature
 from heurlib.models.checkpoints import check_profile
 from heurlib.models.runner import Runner
 from heurlib.models.transformer import Transformer
-from heurlib.runs import parameters
 
 _log = logging.getLogger("heurlib")
 _RESERVED = {
@@ -42,6 +41,7 @@ _MODEL_SETTINGS = [
     "batch_size",
     "learning_rate",
     "scheduler",
+    "workers_per_gpu",
     "threads",
 ]
 
@@ -51,9 +51,8 @@ def _transformer(profile: str, seed: int, settings: Mapping[str, Any]) -> Transf
     parameters.check_values({"profile": profile, "seed": seed, **settings})
     check_profile(profile)
     own = dict(settings)
-    runner = Runner(
-        places.download_cache() / "fits", own.pop("scheduler", ""), own.pop("threads", 0)
-    )
+    machine = {n: own.pop(n) for n in ("scheduler", "workers_per_gpu", "threads") if n in own}
+    runner = Runner(places.download_cache() / "fits", **machine)
     return (
         None
         if profile == "quick"

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from heurlib import parameters
 from heurlib.communities import agreement, pools, report
 from heurlib.communities import systems as system_ranks
 from heurlib.data import own_ratings, rating_scales, side_files
 from heurlib.data.files import Source
 from heurlib.errors import HeurlibError
 from heurlib.report.result import Result
-from heurlib.runs import parameters
 
 _log = logging.getLogger("heurlib")
 # Large inputs get fewer draws: about this many ratings are visited per kind of draw.

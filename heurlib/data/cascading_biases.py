@@ -6,13 +6,14 @@ Its files align by line number only, so this is the one place that joins on posi
 import ast
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from heurlib.data import nangia
-from heurlib.data.registry import fetch
+from heurlib.data.registry import fetch, is_available
 from heurlib.data.tables import Study, check_examples, working_order
 
 _PREDICTION_FILES = {
@@ -93,11 +94,13 @@ def load() -> Study:
     }
     solved["human"] = skimmed_correctly(_file("human_biased_annotations.txt"), examples.answer)
     predictions = pd.DataFrame({"example_id": examples.example_id, **solved})
-    return Study(
+    study = Study(
         examples=examples,
         reflection=read_reflection(_file("crt_results.csv")),
         predictions=predictions.melt("example_id", var_name="model", value_name="correct"),
         labels=read_labels(_file("question_annotations.log"), examples.example_id),
         training=read_questions(_file("baseline_all_fixed.json"), "train"),
-        other_domain=nangia.read(fetch("nangia2021/justification.json")),
     )
+    if not is_available("nangia2021"):  # only figure 3 needs it
+        return study
+    return replace(study, other_domain=nangia.read(fetch("nangia2021/justification.json")))

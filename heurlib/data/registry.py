@@ -2,20 +2,18 @@
 
 import csv
 import os
+import sys
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
-import pooch
-import requests
-
 from heurlib import places
 from heurlib.errors import DataUnavailableError
 
-_SECONDS_OF_SILENCE = 5
+FIRST_PAPERS_SET = "cascading_biases"
 _REMEDY = (
-    "With a network connection and HEURLIB_DATA unset, the data is downloaded. Otherwise set "
-    "HEURLIB_DATA to a folder that holds the files listed in {listing}."
+    "With a network, and with HEURLIB_DATA and HEURLIB_OFFLINE unset, `heurlib fetch` downloads "
+    "the data. Or set HEURLIB_DATA to a folder that holds the files listed in {listing}."
 )
 
 
@@ -51,58 +49,63 @@ def _unavailable(cause: str) -> DataUnavailableError:
     return DataUnavailableError(f"{cause}. {remedy}")
 
 
-def download(source: Source, cache: Path) -> Path:
-    """Fetch a file unless a good copy is cached. A bad or partial transfer leaves nothing."""
-    target = cache / source.file
-    pooch.get_logger().setLevel("WARNING")
-    try:
-        pooch.retrieve(
-            source.url,
-            known_hash=source.sha256,
-            fname=target.name,
-            path=target.parent,
-            downloader=pooch.HTTPDownloader(timeout=_SECONDS_OF_SILENCE),
-        )
-    except requests.HTTPError as error:
-        raise _unavailable(f"Could not download {source.file}: {error}") from error
-    except requests.RequestException as error:
-        cause = "the connection failed or broke off"
-        raise _unavailable(f"Could not download {source.file}: {cause}") from error
-    except OSError as error:
-        raise _unavailable(f"Could not save {source.file} in {cache}: {error.strerror}") from error
-    except ValueError as error:
-        raise _unavailable(f"The download of {source.file} has the wrong SHA-256") from error
-    return target
+def local_path(source: Source) -> Path:
+    """Where the file is, or will be once it is downloaded."""
+    folder = os.environ.get("HEURLIB_DATA")
+    return (places.resolve(folder) if folder else places.download_cache()) / source.file
+
+
+def will_download() -> bool:
+    return not (os.environ.get("HEURLIB_DATA") or places.offline())
 
 
 def locate(source: Source) -> Path:
     """A verified local copy. `HEURLIB_DATA` is only ever read."""
-    file = source.file
-    folder = os.environ.get("HEURLIB_DATA")
-    if not folder:
-        return download(source, places.download_cache())
-    path = places.resolve(folder) / file
-    if not path.is_file():
-        raise _unavailable(f"HEURLIB_DATA is {folder}, which has no {file}")
-    if source.sha256 and pooch.file_hash(str(path)) != source.sha256:
+    path = local_path(source)
+    if will_download():
+        from heurlib.data.downloads import download  # `heurlib check` runs without its packages
+
+        try:
+            download(source.url, source.sha256, path)
+        except DataUnavailableError as error:
+            raise _unavailable(str(error)) from error
+    elif not path.is_file():
+        folder = os.environ.get("HEURLIB_DATA")
+        raise _unavailable(
+            f"HEURLIB_DATA is {folder}, which has no {source.file}"
+            if folder
+            else f"HEURLIB_OFFLINE is set, and {source.file} has not been downloaded"
+        )
+    elif source.sha256 and places.sha256(path) != source.sha256:
         raise _unavailable(f"{path} is not the published file: its SHA-256 differs")
     return path
 
 
-def wikispeedia_files() -> list[Path]:
-    """Its links and texts: the published archives, or their repacked form in `HEURLIB_DATA`."""
-    folder = os.environ.get("HEURLIB_DATA")
-    if folder and (places.resolve(folder) / _REPACKED[0].file).exists():
+def data_sets() -> list[str]:
+    """The names of the published sets, which are also their folders."""
+    return list(dict.fromkeys(file.split("/")[0] for file in sources()))
+
+
+def fetch_set(name: str) -> list[Path]:
+    """Every file of one published set. Wikispeedia may be there in its repacked form."""
+    if name == "wikispeedia" and local_path(_REPACKED[0]).exists():
         return [locate(source) for source in _REPACKED]
-    return [fetch(file) for file in sources() if file.startswith("wikispeedia/")]
+    return [fetch(file) for file in sources() if file.startswith(f"{name}/")]
 
 
-def fetch_all() -> None:
-    """Make sure of every file that a run on the published data needs."""
-    for file in sources():
-        if not file.startswith("wikispeedia/"):
-            fetch(file)
-    wikispeedia_files()
+def is_available(name: str) -> bool:
+    """Whether a published set can be had. If not, the cause goes to standard error."""
+    try:
+        fetch_set(name)
+    except DataUnavailableError as error:
+        print(f"  {error}", file=sys.stderr, flush=True)
+        return False
+    return True
+
+
+def wikispeedia_files() -> list[Path]:
+    """Its links, and then its texts."""
+    return fetch_set("wikispeedia")
 
 
 def fetch(file: str) -> Path:

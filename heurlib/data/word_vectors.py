@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from heurlib.data.registry import Source, locate
+from heurlib.data.registry import Source, local_path, locate
 from heurlib.errors import DataUnavailableError, HeurlibError
 
 Vectors = dict[str, NDArray[np.float32]]
@@ -73,7 +73,8 @@ def crawl_file() -> Path:
         return locate(CRAWL)
     except DataUnavailableError as error:
         raise DataUnavailableError(
-            f"The crawl vectors are not in HEURLIB_DATA as {CRAWL.file}, or could not be "
-            f"downloaded from {CRAWL.url}. Pass a copy with -p vectors FILE, "
+            f"The crawl vectors are not on this machine as {local_path(CRAWL)}, and were not "
+            f"downloaded from {CRAWL.url}. Get them with `heurlib fetch --profile gpu` "
+            "(HEURLIB_DATA and HEURLIB_OFFLINE unset), pass a copy with -p vectors FILE, "
             "or use -p vectors train."
         ) from error

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from heurlib.models.views import Item
+from heurlib.models.item import Item
 
 # One option's model inputs by name, such as `input_ids`.
 Encoded = dict[str, list[int]]

@@ -1,5 +1,6 @@
 """Results of finished jobs, each under a digest of everything that decides it."""
 
+import ast
 import hashlib
 import json
 import zipfile
@@ -15,6 +16,8 @@ from numpy.typing import NDArray
 
 Arrays = dict[str, NDArray[Any]]
 
+_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
+
 
 class Job(Protocol):
     """A frozen dataclass whose fields hold all of its input, so that any worker can run it."""
@@ -24,11 +27,20 @@ class Job(Protocol):
     def run(self) -> Arrays: ...
 
 
+def _without_prose(source: str) -> str:
+    """Python source without its comments, docstrings and layout."""
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, _DOCUMENTED) and ast.get_docstring(node) is not None:
+            del node.body[0]
+    return ast.unparse(tree)
+
+
 @cache
-def code_version() -> str:
-    """A digest of this package's source. Jobs call nothing of heurlib's outside it."""
-    sources = (path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py")))
-    return hashlib.sha256("".join(sources).encode()).hexdigest()
+def code_version(folder: Path = Path(__file__).parent) -> str:
+    """A digest of what this package's code does. Jobs compute with nothing else of heurlib's."""
+    code = (_without_prose(path.read_text("utf-8")) for path in sorted(folder.glob("*.py")))
+    return hashlib.sha256("\n".join(code).encode()).hexdigest()
 
 
 @cache

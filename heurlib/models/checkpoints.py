@@ -1,12 +1,11 @@
 """Pretrained models, pinned to one revision, and the optional packages that run them."""
 
 import hashlib
+import os
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-
-import pooch
 
 from heurlib import places
 from heurlib.errors import HeurlibError
@@ -27,16 +26,31 @@ def check_profile(profile: str) -> None:
 
 def _folder_digest(folder: Path) -> str:
     files = sorted(path for path in folder.iterdir() if path.is_file())
-    listing = "".join(f"{path.name} {pooch.file_hash(str(path))}\n" for path in files)
+    listing = "".join(f"{path.name} {places.sha256(path)}\n" for path in files)
     return hashlib.sha256(listing.encode()).hexdigest()
 
 
 def _unreachable(name: str, error: Exception) -> HeurlibError:
+    if places.offline() and not Path(name).is_dir():
+        return HeurlibError(
+            f"The model '{name}' is not on this machine, and HEURLIB_OFFLINE is set. Get it with "
+            "`heurlib fetch --profile cpu` (or gpu) where there is a network, or give its folder."
+        )
     cause = str(error).strip().splitlines()[0][:200]
     return HeurlibError(
         f"Cannot load the model '{name}'. Check the name and the network, or download the model "
         f"elsewhere and give its folder instead. The cause: {cause}"
     )
+
+
+def _limit_requests() -> None:
+    from huggingface_hub import constants
+
+    # Transformers would otherwise ask the hub to convert a checkpoint in the older format.
+    os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
+    if places.offline():
+        # The hub's own switch, since it makes requests even under `local_files_only`.
+        constants.HF_HUB_OFFLINE = True
 
 
 @dataclass(frozen=True)
@@ -55,6 +69,7 @@ class Checkpoint:
         folder = places.resolve(name)
         if folder.is_dir():
             return cls(str(folder), _folder_digest(folder), local=True)
+        _limit_requests()
         try:
             # The hub's cache keeps each file in a folder that is named after its commit.
             return cls(name, Path(hf_hub_download(name, "config.json")).parent.name, local=False)
@@ -65,6 +80,7 @@ class Checkpoint:
         """The tokenizer, and the model as one of the `Auto` classes of transformers."""
         import torch
         import transformers
+        from huggingface_hub.utils.tqdm import enable_progress_bars
 
         folder = Path(self.name)
         if self.local and not (folder.is_dir() and _folder_digest(folder) == self.revision):
@@ -74,12 +90,17 @@ class Checkpoint:
             )
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
+        enable_progress_bars()  # those of downloads
+        _limit_requests()
         revision = "main" if self.local else self.revision
         # A head that the checkpoint lacks is drawn at random, and must be alike on every worker.
         torch.manual_seed(0)
         try:
             tokenizer = transformers.AutoTokenizer.from_pretrained(self.name, revision=revision)
-            kind = getattr(transformers, auto_class)
-            return tokenizer, kind.from_pretrained(self.name, revision=revision, **options).eval()
+            # Newer versions would otherwise fetch CUDA kernels from the hub, and run them.
+            model = getattr(transformers, auto_class).from_pretrained(
+                self.name, revision=revision, use_kernels=False, **options
+            )
         except (OSError, ValueError) as error:
             raise _unreachable(self.name, error) from error
+        return tokenizer, model.eval()

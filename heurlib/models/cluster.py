@@ -14,7 +14,8 @@ from heurlib.models.checkpoints import require
 _SECONDS_TO_CONNECT = 10
 
 
-def one_worker_per_gpu(gpus: list[str]) -> Any:
+def workers_on(gpus: list[str], workers_per_gpu: int) -> Any:
+    """A cluster on this machine, each of whose workers sees one GPU."""
     from distributed import Nanny, Scheduler, SpecCluster
 
     # Dask's own memory limit is off: it would restart a worker that merely holds a large model.
@@ -25,8 +26,8 @@ def one_worker_per_gpu(gpus: list[str]) -> Any:
         "dashboard_address": "127.0.0.1:0",
     }
     workers = {
-        gpu: {"cls": Nanny, "options": shared | {"env": {"CUDA_VISIBLE_DEVICES": gpu}}}
-        for gpu in gpus
+        number: {"cls": Nanny, "options": shared | {"env": {"CUDA_VISIBLE_DEVICES": gpu}}}
+        for number, gpu in enumerate(gpus * workers_per_gpu)
     }
     options = {
         "host": "127.0.0.1",
@@ -39,13 +40,13 @@ def one_worker_per_gpu(gpus: list[str]) -> Any:
 
 
 @contextmanager
-def _connect(scheduler: str) -> Iterator[Any]:
+def _connect(scheduler: str, workers_per_gpu: int) -> Iterator[Any]:
     from distributed import Client
 
     with ExitStack() as stack:
         target = scheduler
         if scheduler == "gpus":
-            target = stack.enter_context(one_worker_per_gpu(hardware.visible_gpus()))
+            target = stack.enter_context(workers_on(hardware.visible_gpus(), workers_per_gpu))
         try:
             client = Client(target, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -60,14 +61,14 @@ def _connect(scheduler: str) -> Iterator[Any]:
 
 
 def fan_out(
-    work: Callable[[Job], Arrays], jobs: Mapping[str, Job], scheduler: str
+    work: Callable[[Job], Arrays], jobs: Mapping[str, Job], scheduler: str, workers_per_gpu: int
 ) -> Iterator[tuple[str, Arrays]]:
     """Results as they finish. After a failure, those that are finished still come first."""
     require("distributed")
     from distributed import KilledWorker, as_completed
     from distributed.client import FutureCancelledError
 
-    with _connect(scheduler) as client:
+    with _connect(scheduler, workers_per_gpu) as client:
         names = dict(zip(client.map(work, list(jobs.values()), pure=False), jobs, strict=True))
         try:
             # Dask runs a job again on another worker when its worker dies.

@@ -5,10 +5,28 @@ import warnings
 
 import torch
 from scipy.linalg import hadamard
-from torch.ao.nn.quantized import dynamic
-from torch.ao.quantization import per_channel_dynamic_qconfig
 
 _MIXED_TOGETHER = 32
+
+
+def _quantised(linear: torch.nn.Linear) -> torch.nn.Module:
+    """The only use of torch's quantisation API, which is deprecated with no successor in torch."""
+    with warnings.catch_warnings(action="ignore"):
+        from torch.ao.nn.quantized.dynamic import Linear
+        from torch.ao.quantization import per_channel_dynamic_qconfig
+
+        linear.qconfig = per_channel_dynamic_qconfig  # type: ignore[assignment]
+        layer: torch.nn.Module = Linear.from_float(linear)  # type: ignore[no-untyped-call]
+    return layer
+
+
+def available() -> bool:
+    """Whether this torch still has that API, and an engine for it on this processor."""
+    try:
+        _quantised(torch.nn.Linear(1, 1))(torch.ones(1, 1))
+    except (ImportError, AttributeError, RuntimeError):
+        return False
+    return True
 
 
 class EightBits(torch.nn.Module):
@@ -27,9 +45,7 @@ class EightBits(torch.nn.Module):
         self._rotation = torch.tensor(hadamard(size) / math.sqrt(size), dtype=torch.float32)
         turned = torch.nn.Linear(linear.in_features, linear.out_features, bias=False, device="meta")
         turned.weight = torch.nn.Parameter(self._turn(linear.weight.detach()))
-        turned.qconfig = per_channel_dynamic_qconfig  # type: ignore[assignment]
-        with warnings.catch_warnings(action="ignore"):  # deprecated, with no successor inside torch
-            self._integers = dynamic.Linear.from_float(turned)  # type: ignore[no-untyped-call]
+        self._integers = _quantised(turned)
 
     def _turn(self, rows: torch.Tensor) -> torch.Tensor:
         return (rows.reshape(-1, len(self._rotation)) @ self._rotation).view(rows.shape)

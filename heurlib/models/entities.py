@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from heurlib.heuristics.text import capitalised_runs
+from heurlib.models import hardware
 from heurlib.models.cache import Arrays
 from heurlib.models.checkpoints import Checkpoint
 from heurlib.models.runner import Runner
-
-DEFAULT_TAGGER = {"quick": "rule", "cpu": "dslim/bert-base-NER", "gpu": "dslim/bert-base-NER"}
+from heurlib.models.settings import DEFAULT_TAGGER as DEFAULT_TAGGER
 
 
 @lru_cache(maxsize=1)
@@ -22,7 +22,8 @@ def _tagger(checkpoint: Checkpoint) -> Any:
     tokenizer, model = checkpoint.load("AutoModelForTokenClassification")
     # With a stride, a long passage is tagged in overlapping windows and not cut short.
     options = {"aggregation_strategy": "first", "stride": tokenizer.model_max_length // 8}
-    return pipeline("token-classification", model, tokenizer=tokenizer, device="cpu", **options)
+    device = hardware.best_device()
+    return pipeline("token-classification", model, tokenizer=tokenizer, device=device, **options)
 
 
 @dataclass(frozen=True)

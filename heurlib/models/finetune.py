@@ -8,10 +8,12 @@ import numpy as np
 
 from heurlib.models.cache import Arrays
 from heurlib.models.checkpoints import Checkpoint
-from heurlib.models.views import Item
+from heurlib.models.item import Item
 
 if TYPE_CHECKING:
     from heurlib.models.scorer import Scorer
+
+TESTED_AT_ONCE = 16
 
 
 @lru_cache(maxsize=1)
@@ -47,6 +49,5 @@ class FineTune:
             learning_rate=self.learning_rate,
             seed=self.seed,
         )
-        # Without gradients, four times the batch fits in the same memory.
-        chosen = scorer.choose(self.test, 4 * self.batch_size)
+        chosen = [int(scores.argmax()) for scores in scorer.score(self.test, TESTED_AT_ONCE)]
         return {"chosen": np.array(chosen), "losses": np.array(losses)}

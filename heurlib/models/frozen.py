@@ -5,8 +5,8 @@ from typing import Any
 import torch
 
 from heurlib.errors import HeurlibError
+from heurlib.models import eight_bits
 from heurlib.models.checkpoints import Checkpoint
-from heurlib.models.eight_bits import EightBits
 
 # `_consult` multiplies by the weights of these two itself.
 _KEPT_EXACT = ("EncDecAttention.k", "EncDecAttention.v", "lm_head")
@@ -23,6 +23,11 @@ def _consult(attention: Any, query: torch.Tensor, states: torch.Tensor) -> torch
 
 class FrozenT5:
     def __init__(self, checkpoint: Checkpoint, precision: str) -> None:
+        if precision == "int8" and not eight_bits.available():
+            raise HeurlibError(
+                f"torch {torch.__version__} cannot compute in int8 here. Use -p precision auto, "
+                "or install torch 2.13."
+            )
         dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
         self.tokenizer, self._model = checkpoint.load("AutoModelForSeq2SeqLM", dtype=dtype)
         if self._model.config.model_type != "t5":
@@ -36,7 +41,7 @@ class FrozenT5:
                 module.act = torch.nn.GELU(approximate="tanh")
             linear = isinstance(module, torch.nn.Linear)
             if precision == "int8" and linear and not name.endswith(_KEPT_EXACT):
-                self._model.set_submodule(name, EightBits(module))
+                self._model.set_submodule(name, eight_bits.EightBits(module))
         # All layers share this bias, and each would otherwise make its own contiguous copy.
         first = self._model.encoder.block[0].layer[0].SelfAttention
         bias = first.compute_bias
@@ -53,6 +58,10 @@ class FrozenT5:
             hidden = feed_forward(hidden)
         scale = config.d_model**-0.5 if config.scale_decoder_outputs else 1
         return torch.as_tensor(scale * decoder.final_layer_norm(hidden)[0])
+
+    def embed(self, ids: list[int]) -> torch.Tensor:
+        """The word embedding of each of `ids`, which knows nothing of its context."""
+        return torch.as_tensor(self._model.encoder.embed_tokens.weight.detach()[ids].float())
 
     def read(self, ids: list[int], replies: list[int]) -> tuple[torch.Tensor, torch.Tensor]:
         """The logit of each token in `replies`, and the encoder's state for each of `ids`."""

@@ -14,32 +14,46 @@ def visible_gpus() -> list[str]:
     count = torch.cuda.device_count()
     if count == 0:
         raise HeurlibError(
-            "No CUDA GPU is visible to torch. Use --profile cpu, or send the fits to a machine "
-            "that has one with -p scheduler tcp://HOST:8786."
+            "No CUDA GPU is visible to torch; `heurlib check` says why. Use --profile cpu, or send "
+            "the fits to a machine that has one with -p scheduler tcp://HOST:8786."
         )
     allowed = os.environ.get("CUDA_VISIBLE_DEVICES")
     return allowed.split(",")[:count] if allowed else [str(number) for number in range(count)]
 
 
-def has_fast_bfloat16(device: str) -> bool:
-    """Emulated bfloat16 works everywhere, but is slower than float32."""
+def best_device() -> str:
+    """`cuda` if torch can really compute on a card here, and `cpu` otherwise."""
     import torch
 
-    if device == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    features: Any = torch.cpu.get_capabilities()
-    return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+    try:
+        works = torch.cuda.is_available() and torch.ones(1, device="cuda").sum().item() == 1
+    except RuntimeError:  # the card is full, or this build of torch has no code for it
+        works = False
+    return "cuda" if works else "cpu"
+
+
+def trains_in_bfloat16(device: str) -> bool:
+    """Only on cards that have it in hardware: emulated, it is slower than float32."""
+    import torch
+
+    return device == "cuda" and bool(torch.cuda.is_bf16_supported(including_emulation=False))
 
 
 def cpu_precision() -> str:
     """The fastest arithmetic for a frozen model here."""
-    if has_fast_bfloat16("cpu"):
+    import torch
+
+    from heurlib.models import eight_bits
+
+    features: Any = torch.cpu.get_capabilities()
+    if features.get("avx512_bf16") or features.get("amx_bf16"):
         return "bfloat16"
-    return "int8" if platform.machine().lower() in ("x86_64", "amd64") else "float32"
+    on_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    return "int8" if on_x86 and eight_bits.available() else "float32"
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    # torch raises a plain RuntimeError when main memory runs out.
-    phrases = ("out of memory", "can't allocate memory", "not enough memory")
+    # torch raises a plain RuntimeError when main memory runs out, or cuBLAS gets none.
+    phrases = ("out of memory", "can't allocate memory", "not enough memory", "ALLOC_FAILED")
     said = isinstance(error, RuntimeError) and any(phrase in str(error) for phrase in phrases)
     return said or isinstance(error, MemoryError)

@@ -12,6 +12,9 @@ from heurlib.stats import Floats
 
 Features = NDArray[np.float32]
 
+# A row of features is the letter's logit, then this many token matches, then an encoder state.
+MATCH_COLUMNS = 12
+
 
 def _choice_loss(
     scores: Floats, starts: NDArray[np.int64], right: NDArray[np.int64]
@@ -34,14 +37,16 @@ class HeadFit:
     train: tuple[Features, ...]
     answers: tuple[int, ...]
     test: tuple[Features, ...]
-    # Chosen by cross-validation on the baseline questions, never on the study's.
-    penalty: float = 3000.0
+    # Chosen on the baseline questions, never on the study's: see benchmarks/head_design.py.
+    match_penalty: float = 3.0
+    state_penalty: float = 1000.0
 
     def _weights(self) -> Floats:
         rows = np.concatenate([options - options.mean(0) for options in self.train], dtype=float)
         # The letter's logit keeps its own scale, and is free to be rescaled.
         scale = np.append(1.0, rows[:, 1:].std(0) + 1e-9)
-        pull = np.append(1.0, np.full(len(scale) - 1, self.penalty))
+        pull = np.full(len(scale), self.state_penalty)
+        pull[0], pull[1 : 1 + MATCH_COLUMNS] = 1.0, self.match_penalty
         rows /= scale
         sizes = np.array([len(options) for options in self.train])
         starts = np.cumsum(sizes) - sizes

@@ -7,14 +7,13 @@ from typing import ClassVar
 import numpy as np
 
 from heurlib.data.word_vectors import Vectors
-from heurlib.models import vectors
+from heurlib.models import hardware, vectors
 from heurlib.models.cache import Arrays
 from heurlib.models.checkpoints import Checkpoint
 from heurlib.models.lexical import words
 from heurlib.models.runner import Runner
+from heurlib.models.settings import DEFAULT_ENCODER as DEFAULT_ENCODER
 
-_ENCODER = "sentence-transformers/all-mpnet-base-v2"
-DEFAULT_ENCODER = {"quick": "none", "cpu": _ENCODER, "gpu": _ENCODER}
 _BATCH = 64
 
 
@@ -30,17 +29,16 @@ class Encoding:
         import torch
 
         tokenizer, model = self.checkpoint.load("AutoModel", dtype=torch.float32)
+        device = hardware.best_device()
+        model.to(device)
         means = []
         for start in range(0, len(self.phrases), _BATCH):
-            inputs = tokenizer(
-                list(self.phrases[start : start + _BATCH]), padding=True, return_tensors="pt"
-            )
+            batch = list(self.phrases[start : start + _BATCH])
+            inputs = tokenizer(batch, padding=True, return_tensors="pt").to(device)
             with torch.inference_mode():
-                states, mask = (
-                    model(**inputs).last_hidden_state,
-                    inputs["attention_mask"][..., None],
-                )
-            means.append(((states * mask).sum(1) / mask.sum(1)).numpy())
+                states = model(**inputs).last_hidden_state
+            mask = inputs["attention_mask"][..., None]
+            means.append(((states * mask).sum(1) / mask.sum(1)).cpu().numpy())
         return {"vectors": np.concatenate(means)}
 
 

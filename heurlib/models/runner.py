@@ -20,7 +20,9 @@ _SECONDS_BETWEEN_REPORTS = 20
 
 def _work(job: Job, *, version: str, threads: int) -> Arrays:
     if version != code_version():
-        raise HeurlibError("A worker has another version of heurlib. Install the same one on all.")
+        raise HeurlibError(
+            "A worker has another version of heurlib or of Python. Install the same ones on all."
+        )
     if threads and "torch" in job.packages:
         import torch
 
@@ -66,16 +68,17 @@ class _Progress:
 
 @dataclass(frozen=True)
 class Runner:
-    """`scheduler` is empty for this process, `gpus` for one worker per GPU, or a Dask address."""
+    """`scheduler` is empty for this process, `gpus` for workers on each GPU, or a Dask address."""
 
     cache_folder: Path
     scheduler: str = ""
     threads: int = 0
+    workers_per_gpu: int = 1
 
     def _finished(self, todo: Mapping[str, Job], *, small: bool) -> Generator[tuple[str, Arrays]]:
         work = partial(_work, version=code_version(), threads=self.threads)
         if todo and self.scheduler:
-            yield from cluster.fan_out(work, todo, self.scheduler)
+            yield from cluster.fan_out(work, todo, self.scheduler, self.workers_per_gpu)
         elif todo and small:
             yield from _side_by_side(work, todo, self.threads)
         else:
@@ -101,6 +104,7 @@ class Runner:
                 raise
             raise HeurlibError(
                 f"Out of memory in {label}. Finished fits are kept. Free some memory and run "
-                "again, or lower batch_size or max_tokens, which starts the fits afresh."
+                "again, with fewer workers_per_gpu if there were several. A lower max_tokens "
+                "also helps, but starts the fits afresh."
             ) from error
         return [results[name] for name in names]

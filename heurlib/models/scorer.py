@@ -1,45 +1,97 @@
 """A multiple-choice transformer that stays loaded from one fit to the next."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import TypeVar
 
 import numpy as np
 import torch
-from torch.nn.functional import cross_entropy
-from torch.nn.utils.rnn import pad_sequence
 
 from heurlib.errors import HeurlibError
 from heurlib.models import batches, hardware
 from heurlib.models.checkpoints import Checkpoint
-from heurlib.models.views import Item
+from heurlib.models.item import Item
+
+Result = TypeVar("Result")
+Question = list[batches.Encoded]
+
+
+class _InFloat32(torch.nn.Module):
+    """A layer that is exempt from bfloat16, whose two or three digits let close options tie."""
+
+    def __init__(self, layer: torch.nn.Module) -> None:
+        super().__init__()
+        self.layer = layer
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        with torch.autocast(inputs.device.type, enabled=False):
+            return torch.as_tensor(self.layer(inputs.float()))
+
+
+def _keep_head_exact(model: torch.nn.Module) -> None:
+    """The head is every linear layer outside the numbered stack of transformer blocks."""
+    for name, module in list(model.named_modules()):
+        if isinstance(module, torch.nn.Linear) and not any(map(str.isdecimal, name.split("."))):
+            model.set_submodule(name, _InFloat32(module))
+
+
+@contextmanager
+def _repeatable() -> Iterator[None]:
+    """On CUDA, the gradient of fused attention is otherwise summed in a varying order."""
+    # That mode would also fill each new tensor with NaN, which only costs time.
+    torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
+    before = torch.get_deterministic_debug_mode()
+    torch.set_deterministic_debug_mode("error")
+    try:
+        yield
+    finally:
+        torch.set_deterministic_debug_mode(before)
+
+
+class _Splitter:
+    """Works through a batch in parts, which are halved whenever one does not fit in memory."""
+
+    def __init__(self, model: torch.nn.Module, size: int) -> None:
+        self._model, self._size = model, size
+
+    def map(self, work: Callable[[list[int]], Result], batch: list[int]) -> list[Result]:
+        while True:
+            size = min(self._size, len(batch))
+            try:
+                return [work(batch[start : start + size]) for start in range(0, len(batch), size)]
+            except RuntimeError as error:
+                if size == 1 or not hardware.is_out_of_memory(error):
+                    raise
+            # The batch starts again, so what its earlier parts added to the gradient must go.
+            self._model.zero_grad()
+            self._size = (size + 1) // 2
 
 
 class Scorer:
     def __init__(self, checkpoint: Checkpoint, device: str, max_tokens: int) -> None:
-        on_gpu = device == "cuda"
-        if on_gpu:
+        if device == "cuda":
             hardware.visible_gpus()
         # Transformers picks fused attention wherever the architecture has it.
         tokenizer, model = checkpoint.load("AutoModelForMultipleChoice", dtype=torch.float32)
-        self.model, self._device = model.to(device), device
+        _keep_head_exact(model)
+        # Copied before the move, so that it takes none of the card's memory.
         self._pretrained = {name: value.clone() for name, value in model.state_dict().items()}
-        self._bfloat16 = on_gpu and hardware.has_fast_bfloat16(device)
-        self._limit, self._pad_id = (
-            min(max_tokens, tokenizer.model_max_length),
-            tokenizer.pad_token_id,
-        )
+        self.model, self._device = model.to(device), device
+        self._bfloat16 = hardware.trains_in_bfloat16(device)
+        self._limit = min(max_tokens, tokenizer.model_max_length)
+        self._pad_id = tokenizer.pad_token_id
         self._encode = cache(lambda item: batches.encode(tokenizer, item, self._limit))
 
-    def _scores(self, items: Sequence[list[batches.Encoded]]) -> torch.Tensor:
-        """A row per item. Options that an item does not have score minus infinity."""
+    def _scores(self, questions: Sequence[Question]) -> Sequence[torch.Tensor]:
+        """For each question, the float32 score of each of its options."""
         inputs = {
             name: torch.from_numpy(values).to(self._device, non_blocking=True)
-            for name, values in batches.pad(items, self._pad_id, self._limit).items()
+            for name, values in batches.pad(questions, self._pad_id, self._limit).items()
         }
         with torch.autocast(self._device, torch.bfloat16, enabled=self._bfloat16):
-            logits = self.model(**inputs).logits[:, 0].float()
-        per_item = list(logits.split([len(item) for item in items]))
-        return pad_sequence(per_item, batch_first=True, padding_value=-torch.inf)
+            logits = self.model(**inputs).logits[:, 0]
+        return list(logits.split([len(question) for question in questions]))
 
     def train(
         self,
@@ -64,32 +116,46 @@ class Scorer:
         weights = list(self.model.train().parameters())
         optimiser = torch.optim.AdamW(weights, learning_rate, weight_decay=0, fused=True)
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, sum(map(len, plan)))
+        splitter = _Splitter(self.model, batch_size)
+
+        def add_gradient(part: list[int], whole: int) -> torch.Tensor:
+            """The part's summed cross-entropy. Its gradient is that of the batch's mean."""
+            scores = self._scores([encoded[at] for at in part])
+            each = [s.logsumexp(0) - s[answers[at]] for s, at in zip(scores, part, strict=True)]
+            loss = torch.stack(each).sum()
+            (loss / whole).backward()  # type: ignore[no-untyped-call]
+            return loss.detach()
+
         # Summed on the device: reading a loss each step would make the GPU wait.
         losses = torch.zeros(epochs, device=self._device)
         try:
-            for epoch, its_batches in enumerate(plan):
-                for batch in its_batches:
-                    right = torch.tensor([answers[at] for at in batch])
-                    right = right.to(self._device, non_blocking=True)
-                    loss = cross_entropy(self._scores([encoded[at] for at in batch]), right)
-                    loss.backward()  # type: ignore[no-untyped-call]
-                    torch.nn.utils.clip_grad_norm_(weights, 1.0)
-                    optimiser.step()
-                    schedule.step()
-                    optimiser.zero_grad()
-                    losses[epoch] += loss.detach() * len(batch) / len(items)
+            with _repeatable():
+                for epoch, its_batches in enumerate(plan):
+                    for batch in its_batches:
+                        parts = splitter.map(partial(add_gradient, whole=len(batch)), batch)
+                        torch.nn.utils.clip_grad_norm_(weights, 1.0)
+                        optimiser.step()
+                        schedule.step()
+                        optimiser.zero_grad()
+                        losses[epoch] += sum(parts) / len(items)
         finally:
-            # A fit that stops midway must leave no gradient for this worker's next one.
+            # This worker's next fit must find no gradient, and must have the memory back.
             optimiser.zero_grad()
+            optimiser.state.clear()
         if not losses.isfinite().all():
             raise HeurlibError("Training diverged: the loss is not finite. Lower learning_rate.")
         return [float(loss) for loss in losses]
 
-    def choose(self, items: Sequence[Item], batch_size: int) -> list[int]:
-        self.model.eval()
+    def score(self, items: Sequence[Item], batch_size: int) -> list[torch.Tensor]:
+        """For each item, the score of each option. The highest is the model's answer."""
         encoded = [self._encode(item) for item in items]
-        chosen = torch.zeros(len(items), dtype=torch.long, device=self._device)
-        with torch.no_grad():
+        splitter = _Splitter(self.model.eval(), batch_size)
+        scores: dict[int, torch.Tensor] = {}
+
+        def score_part(part: list[int]) -> None:
+            scores.update(zip(part, self._scores([encoded[at] for at in part]), strict=True))
+
+        with torch.no_grad(), _repeatable():
             for batch in batches.by_length(encoded, batch_size):
-                chosen[batch] = self._scores([encoded[at] for at in batch]).argmax(dim=1)
-        return chosen.tolist()
+                splitter.map(score_part, batch)
+        return [scores[at].cpu() for at in range(len(items))]

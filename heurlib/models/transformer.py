@@ -6,19 +6,17 @@ from typing import NamedTuple, TypeVar
 
 import pandas as pd
 
-from heurlib.models import hardware, views
+from heurlib.models import hardware, settings, views
 from heurlib.models.cache import Job
 from heurlib.models.checkpoints import Checkpoint, check_profile
 from heurlib.models.finetune import FineTune
 from heurlib.models.head import HeadFit
+from heurlib.models.item import Item
 from heurlib.models.reading import Reading
 from heurlib.models.runner import Runner
 
 Key = TypeVar("Key")
-Items = tuple[views.Item, ...]
-
-_MODELS = {"cpu": "google/flan-t5-base", "gpu": "LIAMF-USP/roberta-large-finetuned-race"}
-_PAPERS_EPOCHS, _PAPERS_TOKENS = 4, 512
+Items = tuple[Item, ...]
 
 
 class Task(NamedTuple):
@@ -38,20 +36,27 @@ class Transformer:
     seed: int = 0
     model: str = ""
     device: str = "cuda"
-    epochs: int = _PAPERS_EPOCHS
-    batch_size: int = 8
-    learning_rate: float = 1e-5
-    max_tokens: int = _PAPERS_TOKENS
+    epochs: int = settings.PAPERS_EPOCHS
+    batch_size: int = settings.PAPERS_BATCH_SIZE
+    learning_rate: float = settings.PAPERS_LEARNING_RATE
+    max_tokens: int = settings.PAPERS_MAX_TOKENS
     precision: str = "auto"
 
     @property
     def name(self) -> str:
-        return self.model or _MODELS[self.profile]
+        return self.model or settings.DEFAULT_MODEL[self.profile]
 
     @property
     def is_papers(self) -> bool:
-        papers = ("gpu", _MODELS["gpu"], _PAPERS_EPOCHS, _PAPERS_TOKENS)
-        return (self.profile, self.name, self.epochs, self.max_tokens) == papers
+        """Whether the model and every setting that the paper fixes are the paper's."""
+        return (
+            self.profile == "gpu"
+            and self.name == settings.DEFAULT_MODEL["gpu"]
+            and self.epochs == settings.PAPERS_EPOCHS
+            and self.batch_size == settings.PAPERS_BATCH_SIZE
+            and self.learning_rate == settings.PAPERS_LEARNING_RATE
+            and self.max_tokens == settings.PAPERS_MAX_TOKENS
+        )
 
     @property
     def description(self) -> str:
@@ -66,9 +71,9 @@ class Transformer:
         if self.device == "cuda" and self.runner.scheduler in ("", "gpus"):
             hardware.visible_gpus()  # before the download, not after it
         checkpoint = Checkpoint.find(self.name)
-        settings = (self.device, self.epochs, self.batch_size, self.learning_rate, self.max_tokens)
+        training = (self.device, self.epochs, self.batch_size, self.learning_rate, self.max_tokens)
         return [
-            FineTune(checkpoint, train, answers, test, *settings, self.seed)
+            FineTune(checkpoint, train, answers, test, *training, self.seed)
             for train, answers, test in sets
         ]
 

@@ -20,8 +20,7 @@ from heurlib.models.cache import Arrays
 from heurlib.models.checkpoints import require
 from heurlib.models.lexical import words
 from heurlib.models.runner import Runner
-
-DEFAULT_SOURCE = {"quick": "none", "cpu": "train", "gpu": "crawl"}
+from heurlib.models.settings import DEFAULT_SOURCE as DEFAULT_SOURCE
 
 # Only one thread gives the same vectors twice, and with one thread fastText leaves most of its
 # matrix uninitialised. So it trains in a fresh process, on a matrix large enough to come straight

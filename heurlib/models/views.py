@@ -1,31 +1,14 @@
 """What a transformer is shown of an example."""
 
-from dataclasses import dataclass
-
 import pandas as pd
 
 from heurlib.errors import HeurlibError
 from heurlib.heuristics.text import edge_sentences
 from heurlib.models.choice import lots
+from heurlib.models.item import Item
 
 PARTIAL_VIEWS = ["no_passage", "no_question", "first_last"]
 VIEWS = ["full", *PARTIAL_VIEWS]
-
-
-@dataclass(frozen=True)
-class Item:
-    """A model's input. It holds neither the answer nor the order in which options were written."""
-
-    passage: str
-    question: str
-    options: tuple[str, ...]
-
-    def too_long(self, limit: int) -> HeurlibError:
-        start = (self.question or self.options[0])[:60]
-        return HeurlibError(
-            f"The example that starts {start!r} needs over {limit} tokens without its passage, "
-            "and only passages are ever cut. Raise max_tokens, or shorten the example."
-        )
 
 
 def _passage(text: str, view: str) -> str:

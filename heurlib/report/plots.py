@@ -115,8 +115,9 @@ def forest(
     panels: str | None = None,
     across: int | None = None,
     line: float = 0.0,
+    marks: Mapping[str, float] | None = None,
 ) -> Figure:
-    """Estimates with their intervals, beside a reference line."""
+    """Estimates with their intervals, beside a reference line and a dashed line for each mark."""
     whole = pd.Series("", index=estimates.index)
     names, level = list(estimates[rows].unique()), estimates[hue] if hue else whole
     looks = _looks(list(level.unique()))
@@ -128,6 +129,9 @@ def forest(
     figure, axes = _panels(len(parts), height, across=across, sharex=True, sharey=True)
     for axis, (title, part) in zip(axes, parts, strict=True):
         axis.axvline(line, color="0.3", lw=1)
+        for text, value in (marks or {}).items():
+            axis.axvline(value, color="0.3", lw=1, ls="--")
+            axis.text(value, 1.01, text, ha="center", transform=axis.get_xaxis_transform())
         for place, (name, look) in enumerate(looks.items()):
             shown = part[level[part.index] == name]
             y = shown[rows].map(names.index) + 0.7 * ((place % lanes + 0.5) / lanes - 0.5)

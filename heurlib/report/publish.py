@@ -20,7 +20,8 @@ _FOLDERS = ["notebooks", "figures", "tables"]
 def publish(run: RunFolder, target: Path) -> None:
     records = run.records
     expected = {path.name[:2] for path in places.shipped_notebooks().glob("*.ipynb")}
-    if run.study != "paper" or run.stale() or not expected <= set(records):
+    complete = {number for number, record in records.items() if not record.lacked_data}
+    if run.study != "paper" or run.stale() or not expected <= complete:
         raise HeurlibError(f"{run.path} is not a complete, up-to-date run on the paper's data.")
     for name in _FOLDERS:
         shutil.rmtree(target / name, ignore_errors=True)

@@ -1,7 +1,7 @@
 """Reproduced values against published ones. This is the only reader of the published numbers."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from typing import Any
 
@@ -21,6 +21,7 @@ _PAPERS_SETTINGS = {
     "min_examples": (5, r"cb\.(annotators_traced|fig1|fig4|top_quartile|table)"),
     "percentile": (25, r"cb\.top_quartile"),
     "train_percentile": (33, r"cb\.table2"),
+    "repeats": (3, r"cb\.table2\.\w+\.(random|pooled)"),
 }
 
 
@@ -38,10 +39,17 @@ def published() -> pd.DataFrame:
         return pd.read_csv(file)
 
 
-def _verdict(row: Any, claim: Mapping[str, Any] | None) -> tuple[float | None, str, str]:
+def papers_table2_gap() -> float:
+    """The paper's heuristic arm minus its random arm, in points, averaged over the heuristics."""
+    values = published().set_index("id").published.filter(like="cb.table2.")
+    return float(values.filter(like=".heuristic").mean() - values.filter(like=".random").mean())
+
+
+def _verdict(
+    row: Any, claim: Mapping[str, Any] | None, unrun: str
+) -> tuple[float | None, str, str]:
     if claim is None:
         needs_data = row.reachable == "needs_unreleased_data"
-        unrun = "The notebook that computes it has not run, or is out of date."
         return None, "not_run", _UNRELEASED[row.id[:2]] if needs_data else unrun
     value, note = claim["value"], claim["note"]
     if value is None:
@@ -54,12 +62,29 @@ def _verdict(row: Any, claim: Mapping[str, Any] | None) -> tuple[float | None, s
     return value, "differs", note or f"Beyond the tolerance of {row.tolerance:g}."
 
 
-def judge(claims: Mapping[str, Mapping[str, Any]], *, study: str = "paper") -> pd.DataFrame:
-    """One row per published number, with the reproduced value, a verdict and a note."""
+def judge(
+    claims: Mapping[str, Mapping[str, Any]],
+    *,
+    study: str = "paper",
+    lacking_data: Sequence[str] = (),
+) -> pd.DataFrame:
+    """One row per published number, with the reproduced value, a verdict and a note.
+
+    `lacking_data` has the numbers of the notebooks that could not get a data set.
+    """
     card = published()
+    unrun = "The notebook that computes it has not run, or is out of date."
+    if lacking_data:
+        unrun = (
+            f"Its notebook was skipped for want of a data set (see {', '.join(lacking_data)}), "
+            "has not run, or is out of date."
+        )
     data = "Simulated data" if study == "demo" else "Your own data"
     never = (None, "not_run", f"{data} is never compared with the paper.")
-    rows = [never if study != "paper" else _verdict(r, claims.get(r.id)) for r in card.itertuples()]
+    rows = [
+        _verdict(row, claims.get(row.id), unrun) if study == "paper" else never
+        for row in card.itertuples()
+    ]
     verdicts = pd.DataFrame(rows, columns=["reproduced", "verdict", "note"])
     return card.join(verdicts.astype({"reproduced": float}))
 

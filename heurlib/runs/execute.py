@@ -14,8 +14,8 @@ from nbclient.exceptions import DeadKernelError
 from tqdm.contrib import DummyTqdmFile
 
 from heurlib import errors
+from heurlib.parameters import assigned
 from heurlib.runs.folder import RunFolder, write_whole
-from heurlib.runs.parameters import assigned
 
 
 class _OwnKernel(AsyncKernelManager):

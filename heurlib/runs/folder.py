@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from heurlib.errors import HeurlibError
-from heurlib.places import BUILT_IN_STUDIES
+from heurlib.places import BUILT_IN_STUDIES, sha256
 
 FORMAT = 1
+# The topic of the finding with which a step says that a published data set could not be had.
+MISSING_DATA = "Missing data"
 
 
 @dataclass
@@ -25,13 +27,12 @@ class Record:
     findings: list[str] = field(default_factory=list)
     claims: dict[str, dict[str, Any]] = field(default_factory=dict)
 
+    @property
+    def lacked_data(self) -> bool:
+        return any(finding.startswith(f"**{MISSING_DATA}.**") for finding in self.findings)
+
     def digest(self) -> str:
         return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()
-
-
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_whole(path: Path, text: str) -> None:

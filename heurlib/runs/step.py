@@ -15,13 +15,14 @@ from IPython.core.getipython import get_ipython
 from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
+from heurlib import parameters as checks
 from heurlib import places
+from heurlib.data import registry
 from heurlib.models.checkpoints import check_profile
 from heurlib.models.runner import Runner
 from heurlib.report import plots, scorecard, tables
-from heurlib.report.prose import SIMULATED
-from heurlib.runs import parameters as checks
-from heurlib.runs.folder import Record, RunFolder, sha256
+from heurlib.report.prose import SIMULATED, listing
+from heurlib.runs.folder import MISSING_DATA, Record, RunFolder
 
 _PACKAGES = ["heurlib", "numpy", "pandas", "scipy", "scikit-learn", "sentencex"]
 _MODEL_PACKAGES = ["torch", "transformers"]
@@ -77,9 +78,9 @@ class Step:
         for name, frame in frames.items():
             frame.to_parquet(self._stage(f"steps/{self._number}/{name}.parquet"))
 
-    def runner(self, scheduler: str, threads: int) -> Runner:
+    def runner(self, scheduler: str, threads: int, workers_per_gpu: int = 1) -> Runner:
         """Runs fits, and caches them in this run folder."""
-        return Runner(self.folder.path / "fits", scheduler, threads)
+        return Runner(self.folder.path / "fits", scheduler, threads, workers_per_gpu)
 
     def export(self, name: str, frame: pd.DataFrame, caption: str) -> None:
         """Write a table as CSV and LaTeX, without showing it."""
@@ -143,9 +144,23 @@ class Step:
     def scorecard(self) -> pd.DataFrame:
         """Set every reproduced value beside the published one, and write `scorecard.csv`."""
         claims = {k: v for record in self.current_records() for k, v in record.claims.items()}
-        card = scorecard.judge(claims, study=self._study)
+        lacking = [r.notebook[:2] for r in self.current_records() if r.lacked_data]
+        card = scorecard.judge(claims, study=self._study, lacking_data=lacking)
         tables.write_csv(card[scorecard.COLUMNS], self._stage("scorecard.csv"))
         return card
+
+    def lacks(self, *data_sets: str) -> bool:
+        """Whether any of these published sets cannot be had. If so, the run says which."""
+        missing = [
+            name for name in data_sets if self._study == "paper" and not registry.is_available(name)
+        ]
+        if missing:
+            self.finding(
+                MISSING_DATA,
+                f"This run could not get {listing(missing)}, so what needs it is skipped. "
+                "`heurlib fetch` downloads it, or says why it cannot.",
+            )
+        return bool(missing)
 
     def skip(self, reason: str) -> NoReturn:
         """End the notebook here, because the study lacks what it needs. That is no failure."""
@@ -157,7 +172,7 @@ class Step:
     def finish(self) -> None:
         """Put everything staged into the run folder."""
         for file in sorted(self._staged):
-            self._record.outputs[file] = sha256(self._staging / file)
+            self._record.outputs[file] = places.sha256(self._staging / file)
         self._record.findings = list(self._findings.values())
         self.folder.commit(self._number, self._record, self._staging)
         self._staged = set()

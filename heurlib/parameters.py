@@ -27,6 +27,15 @@ def _file_or(*choices: str) -> Rule:
     return allowed, " or ".join([*filter(None, choices), "a file that exists"])
 
 
+def shares(text: str | float) -> list[float]:
+    """The distinct numbers of a list such as `0.5,1`, in order; none unless all lie in (0, 1]."""
+    try:
+        numbers = sorted({float(part) for part in str(text).split(",")})
+    except ValueError:
+        return []
+    return numbers if all(0 < number <= 1 for number in numbers) else []
+
+
 _TEXT: Rule = (lambda value: isinstance(value, str), "text (with papermill, pass it by -r)")
 _RULES = {
     "study": _file_or(*places.BUILT_IN_STUDIES),
@@ -42,6 +51,7 @@ _RULES = {
     "percentile": _whole(1, 99),
     "train_percentile": _whole(1, 99),
     "repeats": _whole(1, 100),
+    "strengths": (lambda value: bool(shares(value)), "numbers above 0 and up to 1, as in 0.5,1"),
     "sugawara_file": _file_or(""),
     "vectors": _file_or("", "none", "train", "crawl"),
     "model": _TEXT,
@@ -60,6 +70,7 @@ _RULES = {
         lambda value: value in ("", "gpus") or (isinstance(value, str) and ":" in value),
         "empty, gpus, or an address such as tcp://HOST:8786",
     ),
+    "workers_per_gpu": _whole(1, 64),
     "threads": _whole(0, 1024),
 }
 
@@ -78,6 +89,8 @@ def check_values(parameters: Mapping[str, Any]) -> None:
     for name, value in parameters.items():
         if name in _RULES and not _RULES[name][0](value):
             raise HeurlibError(f"Parameter '{name}' must be {_RULES[name][1]}, not {value!r}.")
+    if parameters.get("workers_per_gpu", 1) > 1 and parameters.get("scheduler") != "gpus":
+        raise HeurlibError("workers_per_gpu counts local workers. Add -p scheduler gpus.")
 
 
 def assigned(cell: str) -> dict[str, Any]:

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from string import ascii_uppercase
 from typing import Any
 
 import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
 
-ROBERTA_LARGE = {
+ROBERTA_LARGE: dict[str, Any] = {
     "vocab_size": 50265,
     "hidden_size": 1024,
     "num_hidden_layers": 24,
@@ -24,14 +23,15 @@ ROBERTA_TINY = {
 }
 
 
-def _save(
+def save(
     folder: Path, texts: Iterable[str], auto_class: Any, config_class: Any, **shape: Any
 ) -> str:
+    """Write a model, and a tokenizer that knows the words of `texts`, to `folder`."""
     words = Tokenizer(models.WordLevel(unk_token="<unk>"))
     words.pre_tokenizer = pre_tokenizers.Whitespace()
     special = ["<s>", "<pad>", "</s>", "<unk>"]
     trainer = trainers.WordLevelTrainer(special_tokens=special, show_progress=False)
-    words.train_from_iterator([*texts, *ascii_uppercase], trainer)
+    words.train_from_iterator(texts, trainer)
     words.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0))
     tokenizer = transformers.PreTrainedTokenizerFast(
         tokenizer_object=words,
@@ -43,17 +43,13 @@ def _save(
     tokenizer.save_pretrained(folder)
     torch.manual_seed(0)
     config = config_class(**{"vocab_size": words.get_vocab_size(), "pad_token_id": 1} | shape)
+    transformers.logging.disable_progress_bar()
     auto_class.from_config(config).save_pretrained(folder)
     return str(folder)
 
 
 def roberta(folder: Path, texts: Iterable[str], head: str = "MultipleChoice", **shape: Any) -> str:
+    """A RoBERTa, which is tiny unless `shape` says otherwise."""
     shape = ROBERTA_TINY | {"max_position_embeddings": 514, "type_vocab_size": 1} | shape
     auto_class = getattr(transformers, f"AutoModelFor{head}")
-    return _save(folder, texts, auto_class, transformers.RobertaConfig, **shape)
-
-
-def tiny_t5(folder: Path, texts: Iterable[str]) -> str:
-    shape = {"d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": 1, "num_heads": 2}
-    shape |= {"feed_forward_proj": "gated-gelu", "decoder_start_token_id": 1}
-    return _save(folder, texts, transformers.AutoModelForSeq2SeqLM, transformers.T5Config, **shape)
+    return save(folder, texts, auto_class, transformers.RobertaConfig, **shape)
