@@ -103,4 +103,5 @@ def fetch(profile: str, given: Mapping[str, str]) -> None:
             failures.append(f"\n- {name}: {error}")
     if failures:
         raise HeurlibError(f"{len(failures)} of {len(wanted)} could not be had.{''.join(failures)}")
+    print(f"The data is in {registry.data_folder()}.")
     print(f"All is here for the {profile} profile. With HEURLIB_OFFLINE=1, a run requests nothing.")

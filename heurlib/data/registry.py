@@ -49,10 +49,14 @@ def _unavailable(cause: str) -> DataUnavailableError:
     return DataUnavailableError(f"{cause}. {remedy}")
 
 
+def data_folder() -> Path:
+    own = os.environ.get("HEURLIB_DATA")
+    return places.resolve(own) if own else places.download_cache()
+
+
 def local_path(source: Source) -> Path:
     """Where the file is, or will be once it is downloaded."""
-    folder = os.environ.get("HEURLIB_DATA")
-    return (places.resolve(folder) if folder else places.download_cache()) / source.file
+    return data_folder() / source.file
 
 
 def will_download() -> bool:

@@ -22,7 +22,7 @@ _OTHER_TORCH = (
     "Choose a build for your driver and card (`nvidia-smi` shows both) at "
     "https://pytorch.org/get-started/locally/, and install it with `make models TORCH_INDEX=URL` "
     "or `pip install --force-reinstall torch --index-url URL`. With conda, create the environment "
-    "on a machine that has the card."
+    "again on a machine that has the card."
 )
 _WITHOUT_A_CARD = (
     "Without a card here, use --profile cpu, or send the fits elsewhere with "
