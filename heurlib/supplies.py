@@ -70,8 +70,10 @@ def writes(parameters: Mapping[str, Any], run_folder: Path | None) -> list[tuple
 
 def confirm(parameters: Mapping[str, Any]) -> None:
     """Fail now, and not some notebooks later, if a model or the word vectors cannot be had."""
-    for name in _models(parameters):
-        Checkpoint.find(name)
+    for name, auto_class in _models(parameters).items():
+        checkpoint = Checkpoint.find(name)
+        if places.offline() and not checkpoint.local:
+            checkpoint.load(auto_class)  # an interrupted fetch leaves a model without its weights
     if _vectors(parameters) == "crawl":
         word_vectors.crawl_file()
     elif _vectors(parameters) == "train":

@@ -97,6 +97,9 @@ def test_a_jobs_memory_limit_counts(tmp_path):
     assert preflight._memory_here(tmp_path) > GB
     (tmp_path / "memory.max").write_text("1000\n")
     assert preflight._memory_here(tmp_path) == 1000
+    (tmp_path / "memory").mkdir()
+    (tmp_path / "memory/memory.limit_in_bytes").write_text("500\n")
+    assert preflight._memory_here(tmp_path) == 500
 
 
 def test_downloads_to_one_disk_add_up_and_what_is_there_costs_nothing(tmp_path, monkeypatch):

@@ -34,6 +34,16 @@ def test_a_cached_model_loads_and_an_absent_one_names_the_remedy(
     assert requests == []
 
 
+def test_a_model_whose_download_broke_off_stops_the_run_before_it_starts(tiny, tmp_path):
+    cached_in_the_older_format(tiny["choice"], tmp_path / "hub")
+    next(tmp_path.glob("hub/*/snapshots/*/pytorch_model.bin")).unlink()
+    command = ["run", "--study", "demo", "--profile", "gpu", "--only", "05", "-p", "device", "cpu"]
+    variables = {"HF_HUB_CACHE": str(tmp_path / "hub"), "HEURLIB_OFFLINE": "1"}
+    done = heurlib(*command, "-p", "model", "some/model", cwd=tmp_path, **variables)
+    assert done.returncode == 2 and "heurlib fetch" in done.stderr
+    assert not (tmp_path / "reports").exists()
+
+
 def test_without_the_setting_the_watch_would_see_a_request(tmp_path, watched_network):
     variables, requests = watched_network
     variables["HF_HUB_CACHE"] = str(tmp_path / "hub")

@@ -70,7 +70,7 @@ def planted_gaps(
 
     `rows` has the `outcomes` of table 2, and `planted` those of the planted heuristic arms. Each
     gap and its interval are measured as in table 2, and then shifted by the gap without planting,
-    so that a real gap neither helps nor hinders the control.
+    so that a real gap neither helps nor hinders the control. `unshifted` is the gap as measured.
     """
 
     def gap(heuristic_arms: pd.DataFrame) -> stats.Estimate:
@@ -79,12 +79,13 @@ def planted_gaps(
 
     unplanted = gap(rows[rows.arm == "heuristic"])["estimate"]
     table = stats.estimates(["strength"], {(s,): gap(arms) for s, arms in planted.items()})
+    table["unshifted"] = table.estimate
     table[["estimate", "ci_low", "ci_high"]] -= unplanted
     return table.drop(columns=["p", "q"]).assign(detected=table.ci_high < 0)
 
 
 def passes(gaps: pd.DataFrame, papers_gap: float) -> bool:
-    """Whether planted gaps were detected on both sides of the paper's.
+    """Whether planted gaps were detected that are larger than the paper's, and smaller.
 
     A larger one shows that training can mislead the model by that much, and a smaller one that
     the interval is narrow enough to see it.

@@ -17,12 +17,14 @@ GB = 10**9
 # RoBERTa-large by calculation, in float32: see "Memory" in docs/gpu.md.
 _CARD_BYTES_FIXED, _CARD_BYTES_PER_TOKEN = 6.4 * GB, 4 * 1.65e6
 _MEMORY_PER_WORKER, _MEMORY_FOR_THE_REST = 5 * GB, 2 * GB
+# Where control groups of version 2, and of version 1, keep a limit on memory.
+_LIMIT_FILES = ("{}/memory.max", "memory/{}/memory.limit_in_bytes")
 
 _OTHER_TORCH = (
     "Choose a build for your driver and card (`nvidia-smi` shows both) at "
     "https://pytorch.org/get-started/locally/, and install it with `make models TORCH_INDEX=URL` "
-    "or `pip install --force-reinstall torch --index-url URL`. With conda, create the environment "
-    "again on a machine that has the card."
+    "or, after `pip uninstall torch`, with `pip install torch --index-url URL`. With conda, create "
+    "the environment again on a machine that has the card."
 )
 _WITHOUT_A_CARD = (
     "Without a card here, use --profile cpu, or send the fits elsewhere with "
@@ -90,9 +92,11 @@ def _memory_here(groups: Path = Path("/sys/fs/cgroup")) -> int | None:
     """Bytes of main memory, within any limit that Slurm or a container sets. Only Linux says."""
     if sys.platform != "linux":
         return None
-    # The last line names this process's control group. Any group above it can hold the limit.
-    group = Path(Path("/proc/self/cgroup").read_text().strip().rpartition(":/")[2])
-    files = [groups / folder / "memory.max" for folder in (group, *group.parents)]
+    # Each line names a control group of this process. Any group above it can hold the limit.
+    lines = Path("/proc/self/cgroup").read_text().splitlines()
+    places = {Path(line.rpartition(":/")[2]) for line in lines}
+    folders = {folder for place in places for folder in (place, *place.parents)}
+    files = [groups / form.format(folder) for folder in folders for form in _LIMIT_FILES]
     limits = [file.read_text().strip() for file in files if file.exists()]
     physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     return min([physical, *(int(limit) for limit in limits if limit.isdecimal())])
@@ -122,7 +126,7 @@ def disk_problems(writes: Iterable[tuple[Path, float]]) -> list[str]:
     return [
         f"The disk of {' and '.join(map(str, dict.fromkeys(on_disk[disk])))} has "
         f"{free[disk] / GB:.1f} GB free, and needs {size / GB:.1f}. Free some, or use another: "
-        "HF_HOME moves the models, HEURLIB_DATA names a copy of the data, and --out moves the run."
+        "HF_HOME moves the models and --out the run; data/README.md says where the data goes."
         for disk, size in needed.items()
         if size > free[disk]
     ]

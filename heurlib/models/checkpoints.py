@@ -34,7 +34,7 @@ def _unreachable(name: str, error: Exception) -> HeurlibError:
     if places.offline() and not Path(name).is_dir():
         return HeurlibError(
             f"The model '{name}' is not on this machine, and HEURLIB_OFFLINE is set. Get it with "
-            "`heurlib fetch --profile cpu` (or gpu) where there is a network, or give its folder."
+            "`heurlib fetch` and the same --profile where there is a network, or give its folder."
         )
     cause = str(error).strip().splitlines()[0][:200]
     return HeurlibError(

@@ -131,7 +131,7 @@ def forest(
         axis.axvline(line, color="0.3", lw=1)
         for text, value in (marks or {}).items():
             axis.axvline(value, color="0.3", lw=1, ls="--")
-            axis.text(value, 1.01, text, ha="center", transform=axis.get_xaxis_transform())
+            axis.text(value, 1.03, text, ha="center", transform=axis.get_xaxis_transform())
         for place, (name, look) in enumerate(looks.items()):
             shown = part[level[part.index] == name]
             y = shown[rows].map(names.index) + 0.7 * ((place % lanes + 0.5) / lanes - 0.5)
