@@ -7,7 +7,7 @@ ARGS ?=
 TORCH_INDEX ?=
 NEEDS := $(if $(findstring cpu,$(ARGS))$(findstring gpu,$(ARGS)),.venv/.models,.venv/.base)
 
-.PHONY: run fetch check lab models torch test lint publish
+.PHONY: run fetch check lab collect models torch test lint publish
 
 run: $(NEEDS)
 	@$(BIN)/heurlib run $(ARGS)
@@ -21,6 +21,9 @@ check: .venv/.models
 lab: .venv/.base
 	$(BIN)/jupyter lab notebooks/00_overview.ipynb --ServerApp.root_dir=.
 
+collect: | $(BIN)/pip
+	$(INSTALL) --editable '.[collect]'
+
 models: $(if $(TORCH_INDEX),torch) .venv/.models
 
 torch: | $(BIN)/pip
@@ -33,11 +36,12 @@ test: .venv/.dev .venv/.models
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy heurlib
 
 publish: .venv/.models
 	$(BIN)/heurlib run --study paper --profile cpu
-	$(BIN)/python -m heurlib.report.publish reports/paper-cpu reports/paper
+	$(BIN)/python -m heurlib.runs.publish reports/paper-cpu reports/paper
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "heurlib needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -24,9 +24,8 @@ dependencies:
   - scikit-learn>=1.6
   - scipy>=1.14
   - seaborn>=0.13.2
-  - snowballstemmer>=2.2
   - tqdm>=4.66
   - pip
   - pip:
-      # This also brings transformers, sentencex and mwparserfromhell, from PyPI.
+      # This also brings transformers, sentencex, pystemmer and mwparserfromhell, from PyPI.
       - --editable .[transformers]

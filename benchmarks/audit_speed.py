@@ -15,9 +15,9 @@ import pandas as pd
 import reference_features
 from measuring import time_command
 
-from heurlib.data.studies import load_study
 from heurlib.heuristics.features import measure
 from heurlib.heuristics.traces import trace
+from heurlib.runs.studies import load_study
 
 
 def time_features() -> None:

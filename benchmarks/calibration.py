@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
+from heurlib import stats
 from heurlib.auditing.score import by_heuristic, score
-from heurlib.data.studies import load_study
 from heurlib.heuristics.features import measure
 from heurlib.heuristics.traces import trace, with_pca
+from heurlib.runs.studies import load_study
 
 
 def shuffled(examples: pd.DataFrame, seed: int) -> pd.DataFrame:
@@ -61,16 +62,18 @@ def word_matching_auc(examples: pd.DataFrame, labels: pd.DataFrame, scores: pd.S
 
 def auc_gap(examples: pd.DataFrame, labels: pd.DataFrame) -> tuple[float, float, float]:
     """The audit's AUC minus the PCA's, with a 95% interval that resamples annotators."""
-    ours, theirs, rng = audit_score(examples), papers_score(examples), np.random.default_rng(0)
+    writer, writers = pd.factorize(examples.annotator_id)
+    matching = examples.example_id.isin(labels.example_id[labels.label == "word_matching"])
+    scores = [examples.annotator_id.map(method(examples)) for method in (audit_score, papers_score)]
 
-    def gap(rows: pd.DataFrame) -> float:
-        return word_matching_auc(rows, labels, ours) - word_matching_auc(rows, labels, theirs)
+    def gap(counts: stats.Floats) -> float:
+        ours, theirs = (roc_auc_score(matching, s, sample_weight=counts[writer]) for s in scores)
+        return float(ours - theirs)
 
-    by_writer = examples[["example_id", "annotator_id"]].set_index("annotator_id")
-    draws = [
-        gap(by_writer.loc[rng.choice(ours.index, len(ours))].reset_index()) for _ in range(500)
-    ]
-    return gap(examples), *np.percentile(draws, [2.5, 97.5])
+    observed, draws = stats.resample(
+        lambda rows: np.apply_along_axis(gap, 1, rows), len(writers), resamples=500, seed=0
+    )
+    return observed, *np.percentile(draws, [2.5, 97.5])
 
 
 def weights(examples: pd.DataFrame) -> pd.Series:

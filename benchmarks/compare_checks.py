@@ -22,9 +22,9 @@ def random_split(
         community=np.where(first, "a", "b"), rating=ratings.rating + shift * first
     )
     rows = pools.shared(dealt, "a", "b")
-    found = pools.compare_pair(rows, "a", "b", resamples=resamples, seed=seed + 1000)
+    comparison = pools.compare_pools(rows, "a", "b", resamples=resamples, seed=seed + 1000)
     return (
-        found
+        pools.one_row_per_pair(comparison).iloc[0].to_dict()
         | pools.anova(rows, "a")
         | {"any_item": (pools.item_tests(rows, "a", "b").q < 0.05).any()}
     )

@@ -12,13 +12,13 @@ import pandas as pd
 
 from heurlib import places
 from heurlib.analysis import positive_control
-from heurlib.data.studies import load_study
 from heurlib.heuristics.splits import Split
 from heurlib.models import hardware, settings, views
 from heurlib.models.checkpoints import Checkpoint
 from heurlib.models.head import HeadFit
 from heurlib.models.reading import Reading
 from heurlib.models.runner import Runner
+from heurlib.runs.studies import load_study
 
 TRAINING_SIZE = 365
 # The penalties of the token matches and of the encoder state. A huge one leaves the matches out.
@@ -50,7 +50,10 @@ def main() -> None:
     draws = parser.parse_args().draws
     questions = load_study("paper").training
     items, answers = views.items(questions, "full", 0)
-    checkpoint, precision = Checkpoint.find(settings.DEFAULT_MODEL["cpu"]), hardware.cpu_precision()
+    checkpoint, precision = (
+        Checkpoint.find(settings.PROFILES["cpu"]["model"]),
+        hardware.cpu_precision(),
+    )
     jobs = [Reading(checkpoint, precision, settings.PAPERS_MAX_TOKENS, item) for item in items]
     readings = Runner(places.download_cache() / "fits").run(jobs, "reading", small=True)
     features = pd.Series([reading["features"] for reading in readings], questions.example_id)
@@ -71,7 +74,7 @@ def main() -> None:
     for seed in range(draws):
         split, arm = draw_split(questions, seed), ("baseline", "heuristic", 0)
         planted = {
-            name: positive_control.plant({arm: split}, holds, [1.0], seed)[1.0][arm]
+            name: positive_control.plant_shortcut({arm: split}, holds, [1.0], seed)[1.0][arm]
             for name, holds in shortcuts.items()
         }
         # As few distinct questions as under the first shortcut, but with no shortcut in them.

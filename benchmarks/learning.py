@@ -8,10 +8,10 @@ import argparse
 import numpy as np
 import pandas as pd
 
-from heurlib.data.studies import load_study
 from heurlib.models import views
 from heurlib.models.checkpoints import Checkpoint
 from heurlib.models.finetune import FineTune
+from heurlib.runs.studies import load_study
 
 
 def main() -> None:

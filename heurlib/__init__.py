@@ -1,31 +1,22 @@
 """Annotator heuristic traces. docs/library.md lists the names that are public."""
 
 import warnings
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from heurlib import old_paths
 from heurlib.errors import HeurlibError
+from heurlib.exports import export_lazily
 
 if TYPE_CHECKING:
     from heurlib.auditing.run import audit
-    from heurlib.communities.comparison import compare
-    from heurlib.heuristics.features import Feature
+    from heurlib.comparing.run import compare
+    from heurlib.heuristics.records import Feature
 
 # Importing pooch in a kernel warns about progress widgets, which the notebooks do not use.
 warnings.filterwarnings("ignore", "IProgress not found")
+old_paths.install()
 
 __version__ = "0.1.0"
 __all__ = ["Feature", "HeurlibError", "__version__", "audit", "compare"]
-
-# Imported on first use, so that `heurlib --help` answers at once.
-_HOMES = {
-    "audit": "heurlib.auditing.run",
-    "compare": "heurlib.communities.comparison",
-    "Feature": "heurlib.heuristics.features",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'heurlib' has no attribute '{name}'")
-    return getattr(import_module(_HOMES[name]), name)
+_HOMES = {"auditing.run": "audit", "comparing.run": "compare", "heuristics.records": "Feature"}
+export_lazily(__name__, **_HOMES)

@@ -1,5 +1,7 @@
 """Errors whose message names the cause and the remedy, so that no traceback is needed."""
 
+from importlib.util import find_spec
+
 
 class HeurlibError(Exception):
     """Bad input or a missing prerequisite."""
@@ -19,3 +21,12 @@ class NotebookError(Exception):
     def __init__(self, message: str, *, bad_input: bool = False) -> None:
         super().__init__(message)
         self.bad_input = bad_input
+
+
+def require(*packages: str, extra: str = "models") -> None:
+    """Refuse to go on without these packages, which belong to one of heurlib's extras."""
+    if missing := [package for package in packages if find_spec(package) is None]:
+        raise HeurlibError(
+            f"This needs the extra '{extra}' (missing: {', '.join(missing)}). Install heurlib "
+            f"again with it: pip install '.[{extra}]'. In a checkout, `make {extra}` does that."
+        )

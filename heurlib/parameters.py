@@ -3,11 +3,13 @@
 import ast
 from collections.abc import Callable, Collection, Iterable, Mapping
 from difflib import get_close_matches
-from typing import Any
+from inspect import signature
+from typing import Any, TypeVar
 
 from heurlib import places
 from heurlib.errors import HeurlibError
 
+Built = TypeVar("Built")
 Rule = tuple[Callable[[Any], bool], str]
 
 
@@ -27,13 +29,11 @@ def _file_or(*choices: str) -> Rule:
     return allowed, " or ".join([*filter(None, choices), "a file that exists"])
 
 
-def shares(text: str | float) -> list[float]:
-    """The distinct numbers of a list such as `0.5,1`, in order; none unless all lie in (0, 1]."""
+def _are_shares(text: str | float) -> bool:
     try:
-        numbers = sorted({float(part) for part in str(text).split(",")})
+        return all(0 < float(part) <= 1 for part in str(text).split(","))
     except ValueError:
-        return []
-    return numbers if all(0 < number <= 1 for number in numbers) else []
+        return False
 
 
 _TEXT: Rule = (lambda value: isinstance(value, str), "text (with papermill, pass it by -r)")
@@ -51,7 +51,7 @@ _RULES = {
     "percentile": _whole(1, 99),
     "train_percentile": _whole(1, 99),
     "repeats": _whole(1, 100),
-    "strengths": (lambda value: bool(shares(value)), "numbers above 0 and up to 1, as in 0.5,1"),
+    "strengths": (_are_shares, "numbers above 0 and up to 1, as in 0.5,1"),
     "sugawara_file": _file_or(""),
     "vectors": _file_or("", "none", "train", "crawl"),
     "model": _TEXT,
@@ -76,6 +76,7 @@ _RULES = {
 
 
 def check_names(given: Iterable[str], declared: Collection[str]) -> None:
+    """Refuse a name that is not `declared`, and suggest the one that was probably meant."""
     for name in given:
         if name not in declared:
             guesses = get_close_matches(name, declared, n=1)
@@ -97,25 +98,31 @@ def assigned(cell: str) -> dict[str, Any]:
     """The names that a parameters cell sets, with their values where those are literals."""
     values = {}
     for node in ast.parse(cell).body:
-        if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
-            try:
-                values[node.targets[0].id] = ast.literal_eval(node.value)
-            except ValueError:
-                values[node.targets[0].id] = None
+        match node:
+            case ast.Assign([ast.Name(name), *_], value) | ast.AnnAssign(ast.Name(name), _, value):
+                try:
+                    values[name] = ast.literal_eval(value) if value else None
+                except ValueError:
+                    values[name] = None
     return values
 
 
-def from_text(text: str, default: Any) -> Any:
-    """A value from the command line. Where the default is text it stays text, even `007`."""
-    if isinstance(default, str):
-        return text
+def _from_text(text: str, default: Any) -> Any:
+    """Where the default is text the value stays text, even `007`."""
     try:
-        return ast.literal_eval(text)
+        return text if isinstance(default, str) else ast.literal_eval(text)
     except (ValueError, SyntaxError):
         return text
 
 
-def injected_names(cells_run: Iterable[str]) -> list[str]:
-    """The names that papermill set, read from the cell that it adds."""
-    added = (cell for cell in cells_run if cell.startswith("# Parameters\n"))
-    return [name for cell in added for name in assigned(cell)]
+def parse(typed: Iterable[tuple[str, str]], defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """Pairs of name and value as typed on a command line. Each name must be among `defaults`."""
+    texts = dict(typed)
+    check_names(texts, defaults)
+    return {name: _from_text(text, defaults[name]) for name, text in texts.items()}
+
+
+def configured(kind: type[Built], parameters: Mapping[str, Any], **others: Any) -> Built:
+    """An instance of `kind`, given each of its arguments that is among `parameters`."""
+    names = signature(kind).parameters.keys() & parameters.keys()
+    return kind(**{name: parameters[name] for name in names} | others)

@@ -6,6 +6,9 @@ from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
 PROJECT_MARKER = ".heurlib"
+# The environment variable in which `heurlib run` tells a kernel which notebook it is running.
+RUNNING_NOTEBOOK = "HEURLIB_NOTEBOOK"
+NUMBERED = "[0-9][0-9]_*.ipynb"
 BUILT_IN_STUDIES = ("paper", "demo")
 
 
@@ -28,8 +31,8 @@ def shipped_notebooks() -> Path:
 
 def notebooks_to_run() -> Path:
     """The project's own notebooks if `heurlib init` made them, and the shipped ones otherwise."""
-    own = project_root() / "notebooks"
-    return own if (own / PROJECT_MARKER).exists() else shipped_notebooks()
+    copies = project_root() / "notebooks"
+    return copies if (copies / PROJECT_MARKER).exists() else shipped_notebooks()
 
 
 def download_cache() -> Path:

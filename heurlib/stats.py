@@ -1,11 +1,19 @@
-"""Estimates with 95% intervals. Whatever is resampled is a named unit, usually the annotator."""
+"""Estimates with 95% intervals: one way to resample, and one table to hold the results.
 
-from collections.abc import Callable, Iterator
+Whatever is resampled is a named unit, usually the annotator, because one person's rows are not
+independent of each other.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
+
+__all__ = ["correlate", "grid", "pearson"]
 
 Floats = NDArray[np.float64]
 Estimate = dict[str, float]
@@ -15,15 +23,14 @@ ESTIMATE_COLUMNS = ["n", "estimate", "ci_low", "ci_high", "p"]
 _CELLS_AT_ONCE = 2_000_000
 
 
-def _estimate(n: int, *values: float) -> Estimate:
-    """An estimate whose fields after those given are undefined."""
+def estimate(n: int, *values: float) -> Estimate:
+    """An estimate from its fields in the order of `ESTIMATE_COLUMNS`. Those left off are NaN."""
     return dict(zip(ESTIMATE_COLUMNS, [n, *map(float, values), *[np.nan] * 4], strict=False))
 
 
-def _batches(resamples: int, units: int) -> Iterator[int]:
-    size = max(1, _CELLS_AT_ONCE // units)
-    for start in range(0, resamples, size):
-        yield min(size, resamples - start)
+def _batch_sizes(resamples: int, units: int) -> Iterator[int]:
+    size = max(1, _CELLS_AT_ONCE // max(1, units))
+    return (min(size, resamples - start) for start in range(0, resamples, size))
 
 
 def _finite(draws: ArrayLike) -> Floats:
@@ -31,14 +38,48 @@ def _finite(draws: ArrayLike) -> Floats:
     return np.asarray(values[np.isfinite(values)])
 
 
+@lru_cache(maxsize=1)
+def _drawn_counts(units: int, resamples: int, seed: int) -> list[NDArray[np.uint8]]:
+    """The draws in batches. The last are kept, as a table's estimates mostly share their units."""
+    rng, sizes = np.random.default_rng(seed), _batch_sizes(resamples, units)
+    return [rng.multinomial(units, [1 / units] * units, size).astype(np.uint8) for size in sizes]
+
+
+def deals(inside: NDArray[np.bool], count: int, seed: int, width: int) -> Iterator[Any]:
+    """Random permutations of `inside`, in batches of rows. Each row will grow to `width` cells."""
+    rng = np.random.default_rng(seed)
+    for size in _batch_sizes(count, width):
+        yield rng.permuted(np.tile(inside, (size, 1)), axis=1)
+
+
+def resample(statistic: Statistic, units: int, *, resamples: int, seed: int) -> tuple[Any, Floats]:
+    """The bootstrap: a statistic's observed value, and its value in each draw of the units.
+
+    `statistic` gets a matrix with a row per draw, which says how often each unit was drawn, and
+    returns a row per draw. Counts let a draw cost the same however many examples a unit has,
+    which is why this is not scipy's bootstrap. Fewer than two units give no draws.
+    """
+    draws = _drawn_counts(units, resamples, seed) if units > 1 else []
+    with np.errstate(divide="ignore", invalid="ignore"):
+        observed = statistic(np.ones((1, units)))
+        values = np.concatenate([observed, *(statistic(counts.astype(float)) for counts in draws)])
+    return values[0], values[1:]
+
+
+def drawn_rows(rows: Floats, counts: Floats) -> Floats:
+    """For a statistic that needs the drawn rows themselves: an array of them for each draw."""
+    positions = np.repeat(np.indices(counts.shape)[1], counts.astype(int).ravel())
+    return rows.take(positions.reshape(counts.shape), axis=0)
+
+
 def from_draws(n: int, observed: float, draws: ArrayLike) -> Estimate:
     """The percentile interval of bootstrap draws, and the two-sided share of them beyond zero."""
     known = _finite(draws)
     if not len(known) or not np.isfinite(observed):
-        return _estimate(n, observed)
+        return estimate(n, observed)
     tail = min((known <= 0).sum(), (known >= 0).sum())
     low, high = np.percentile(known, [2.5, 97.5])
-    return _estimate(n, observed, low, high, min(1.0, 2 * (tail + 1) / (len(known) + 1)))
+    return estimate(n, observed, low, high, min(1.0, 2 * (tail + 1) / (len(known) + 1)))
 
 
 def share_beyond(observed: float, permuted: ArrayLike) -> float:
@@ -49,13 +90,6 @@ def share_beyond(observed: float, permuted: ArrayLike) -> float:
     return float(((known >= observed - 1e-9).sum() + 1) / (len(known) + 1))
 
 
-def recounts(units: int, resamples: int, rng: np.random.Generator) -> Iterator[Floats]:
-    """How often each unit counts: once each at first, and then as in each bootstrap draw."""
-    yield np.ones(units)
-    for _ in range(resamples):
-        yield np.bincount(rng.integers(units, size=units), minlength=units).astype(float)
-
-
 def adjusted(p: pd.Series) -> pd.Series:
     """Benjamini and Hochberg's q, over the tests that exist."""
     tested = p.dropna().astype(float)
@@ -63,37 +97,27 @@ def adjusted(p: pd.Series) -> pd.Series:
     return pd.Series(q, index=tested.index, dtype=float).reindex(p.index)
 
 
-def bootstrap(sums: ArrayLike, statistic: Statistic, *, resamples: int, seed: int) -> Estimate:
-    """Percentile interval for `statistic(column totals)`, resampling the rows of `sums`.
+def of_totals(sums: ArrayLike, statistic: Statistic, *, resamples: int, seed: int) -> Estimate:
+    """An estimate of `statistic(column totals)`, where each row of `sums` belongs to one unit.
 
-    A row holds one unit's sums, so a draw costs the same however many examples a unit has.
-    `statistic` indexes the totals by column and must accept a trailing axis of draws.
-    `n` counts units, and `p` is the two-sided share of draws beyond zero.
+    `statistic` indexes the totals by column, and each total has a trailing axis of draws.
     """
     rows = np.asarray(sums, dtype=float)
-    units = len(rows)
-    rng = np.random.default_rng(seed)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        observed = float(statistic(rows.sum(axis=0)))
-        if units < 2 or not np.isfinite(observed):
-            return _estimate(units, observed)
-        weights = (
-            rng.multinomial(units, np.full(units, 1 / units), size)
-            for size in _batches(resamples, units)
-        )
-        draws = np.concatenate([statistic((batch @ rows).T) for batch in weights])
-    return from_draws(units, observed, draws)
+    observed, draws = resample(
+        lambda counts: statistic((counts @ rows).T), len(rows), resamples=resamples, seed=seed
+    )
+    return from_draws(len(rows), observed, draws)
 
 
 def _sum_and_count(values: pd.Series, units: pd.Series) -> pd.DataFrame:
     return values.dropna().astype(float).groupby(units).agg(["sum", "count"])
 
 
-def percent(hits: pd.Series, units: pd.Series, *, resamples: int, seed: int) -> Estimate:
-    """Percentage of rows that are hits. `n` counts rows; the interval resamples units."""
-    sums = _sum_and_count(hits, units)
-    found = bootstrap(sums, lambda total: 100 * total[0] / total[1], resamples=resamples, seed=seed)
-    return found | {"n": int(sums["count"].sum()), "p": np.nan}
+def pooled_mean(values: pd.Series, units: pd.Series, *, resamples: int, seed: int) -> Estimate:
+    """The mean over rows that come in clusters. `n` counts the rows."""
+    sums = _sum_and_count(values, units)
+    result = of_totals(sums, lambda total: total[0] / total[1], resamples=resamples, seed=seed)
+    return result | {"n": int(sums["count"].sum()), "p": np.nan}
 
 
 def percent_gap(
@@ -107,22 +131,17 @@ def percent_gap(
     sums, inside = per_unit.to_numpy(float), per_unit.index.isin(chosen)
     n = int(sums[inside, 1].sum())
     if inside.all() or not inside.any():
-        return _estimate(n)
+        return estimate(n)
 
     def gap(total: Floats) -> Floats:
         return np.asarray(100 * (total[0] / total[1] - total[2] / total[3]))
 
     sides = np.hstack([sums * inside[:, None], sums * ~inside[:, None]])
-    found = bootstrap(sides, gap, resamples=resamples, seed=seed)
-    rng = np.random.default_rng(seed)
-    dealt = []
-    for size in _batches(resamples, len(sums)):
-        drawn = rng.permuted(np.tile(inside, (size, 1)), axis=1) @ sums
-        dealt.append(gap(np.hstack([drawn, sums.sum(axis=0) - drawn]).T))
-    return found | {
-        "n": n,
-        "p": share_beyond(abs(found["estimate"]), np.abs(np.concatenate(dealt))),
-    }
+    result = of_totals(sides, gap, resamples=resamples, seed=seed)
+    drawn = np.concatenate([batch @ sums for batch in deals(inside, resamples, seed, len(sums))])
+    dealt = gap(np.hstack([drawn, sums.sum(axis=0) - drawn]).T)
+    p = share_beyond(abs(result["estimate"]), np.abs(dealt))
+    return result | {"n": n, "p": p}
 
 
 def _pairs(x: pd.Series, y: pd.Series) -> pd.DataFrame:
@@ -131,48 +150,87 @@ def _pairs(x: pd.Series, y: pd.Series) -> pd.DataFrame:
 
 
 def pearson(x: pd.Series, y: pd.Series) -> Estimate:
-    """Pearson r of independent units, joined on the index, with Fisher's interval."""
+    """Pearson's r between two series of independent units, which are joined on their index.
+
+    Returns `n`, `estimate`, `ci_low`, `ci_high` and `p`. The interval is Fisher's:
+    tanh(artanh(r) ± 1.96 / sqrt(n - 3)). With under 4 pairs, or a constant side, r is NaN.
+    """
     pairs = _pairs(x, y)
     if len(pairs) < 4 or pairs.nunique().min() < 2:
-        return _estimate(len(pairs))
+        return estimate(len(pairs))
     result = stats.pearsonr(pairs.x, pairs.y)
-    return _estimate(len(pairs), result.statistic, *result.confidence_interval(), result.pvalue)
+    return estimate(len(pairs), result.statistic, *result.confidence_interval(), result.pvalue)
+
+
+def moments(x: Floats, y: Floats) -> Floats:
+    """The six terms of each pair whose totals give Pearson's r. A pair with a NaN adds nothing."""
+    terms = np.array(np.broadcast_arrays(1.0, x, y, x * x, y * y, x * y))
+    return np.where(np.isfinite(x + y), terms, 0)
+
+
+def r_of_totals(totals: Floats) -> Floats:
+    """Pearson's r from totals of the `moments`."""
+    n, x, y, xx, yy, xy = totals
+    return np.asarray((n * xy - x * y) / np.sqrt((n * xx - x**2) * (n * yy - y**2)))
 
 
 def clustered_pearson(
     x: pd.Series, y: pd.Series, units: pd.Series, *, resamples: int, seed: int
 ) -> Estimate:
-    """Pearson r over rows that come in clusters; the interval and `p` resample the clusters."""
+    """Pearson's r over rows that come in clusters. The interval and `p` resample the clusters."""
     pairs = _pairs(x, y)
     if len(pairs) < 4 or pairs.nunique().min() < 2:
-        return _estimate(len(pairs))
-    a, b = pairs.x - pairs.x.mean(), pairs.y - pairs.y.mean()
-    moments = pd.DataFrame({"n": 1.0, "a": a, "b": b, "aa": a * a, "bb": b * b, "ab": a * b})
+        return estimate(len(pairs))
+    terms = pd.DataFrame(moments(*(pairs - pairs.mean()).to_numpy().T).T, pairs.index)
+    result = of_totals(terms.groupby(units).sum(), r_of_totals, resamples=resamples, seed=seed)
+    return result | {"n": len(pairs)}
 
-    def r(total: Floats) -> Floats:
-        n, sa, sb, saa, sbb, sab = total
-        return np.asarray((n * sab - sa * sb) / np.sqrt((n * saa - sa**2) * (n * sbb - sb**2)))
 
-    found = bootstrap(moments.groupby(units).sum(), r, resamples=resamples, seed=seed)
-    return found | {"n": len(pairs)}
+def spearman(a: Floats, b: Floats) -> Any:
+    """Spearman's correlation along the last axis, over the places where both are known.
+
+    Means that differ only by rounding are ties. With fewer than three places it is NaN.
+    """
+    known = np.isfinite(a) & np.isfinite(b)
+    n = known.sum(axis=-1)
+    # As infinity, an unknown value ranks last and leaves the other ranks alone.
+    ranks = stats.rankdata(np.where(known, np.round([a, b], 9), np.inf), axis=-1)
+    x, y = (ranks - (n[..., None] + 1) / 2) * known
+    scale = np.sqrt(np.vecdot(x, x) * np.vecdot(y, y))
+    return np.vecdot(x, y) / np.where((n > 2) & (scale > 0), scale, np.nan)
 
 
 def mean(values: pd.Series) -> Estimate:
     """Mean of independent units, with a t interval and a test against zero."""
     known = values.dropna()
     if known.nunique() < 2:
-        return _estimate(len(known), known.mean())
+        return estimate(len(known), known.mean())
     result = stats.ttest_1samp(known, 0)
-    return _estimate(len(known), known.mean(), *result.confidence_interval(), result.pvalue)
+    return estimate(len(known), known.mean(), *result.confidence_interval(), result.pvalue)
 
 
-def estimates(keys: list[str], found: dict[tuple[object, ...], Estimate]) -> pd.DataFrame:
-    """One family of estimates as a table. `q` is the Benjamini-Hochberg adjusted `p`."""
-    rows = [dict(zip(keys, key, strict=True)) | estimate for key, estimate in found.items()]
+def estimates(
+    keys: list[str], by_key: Mapping[Any, Estimate], *, tests: bool = True
+) -> pd.DataFrame:
+    """The table of estimates: the `keys`, then `n`, `estimate`, `ci_low`, `ci_high`, `p` and `q`.
+
+    `by_key` maps tuples to estimates, and `q` adjusts `p` for all of them. Without `tests` the
+    table has neither.
+    """
+    rows = [dict(zip(keys, key, strict=True)) | values for key, values in by_key.items()]
     table = pd.DataFrame(rows, columns=[*keys, *ESTIMATE_COLUMNS])
-    return table.assign(q=adjusted(table.p))
+    return table.assign(q=adjusted(table.p)) if tests else table.drop(columns="p")
 
 
 def correlate(rows: pd.DataFrame, columns: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """Pearson r of each column of one table with each of another, joined on the index."""
+    """A table of estimates: `pearson` between each column of `rows` and each of `columns`.
+
+    The two `keys` name the table's columns that say which pair a row is about.
+    """
     return estimates(keys, {(a, b): pearson(rows[a], columns[b]) for a in rows for b in columns})
+
+
+def grid(estimates: pd.DataFrame, rows: str, columns: str, values: str) -> pd.DataFrame:
+    """A long table as a grid of its `values`, with rows and columns in order of appearance."""
+    wide = estimates.pivot(index=rows, columns=columns, values=values)
+    return wide.loc[estimates[rows].unique(), estimates[columns].unique()]

@@ -1,11 +1,11 @@
 import os
 import threading
 from importlib import import_module
-from pathlib import Path
 from socketserver import StreamRequestHandler, TCPServer
 from string import ascii_uppercase
 
 import pytest
+from commands import ROOT
 from hypothesis import settings
 
 from heurlib.data.simulator import simulate
@@ -18,8 +18,6 @@ os.environ["HF_HUB_OFFLINE"] = "1"
 # Tests see the same machine whether or not it has a card.
 os.environ["CUDA_VISIBLE_DEVICES"] = ""
 os.environ.pop("HEURLIB_OFFLINE", None)
-
-ROOT = Path(__file__).parent.parent
 
 
 @pytest.fixture(scope="session")
@@ -50,7 +48,7 @@ def tiny(demo, tmp_path_factory):
     """Folders of tiny models with random weights, whose tokenizer knows the demo's words."""
     import transformers
 
-    from heurlib.gpu import random_weights
+    from heurlib.machine import random_weights
 
     examples, new = demo.examples, tmp_path_factory.mktemp
     texts = [*examples.passage, *examples.question, *examples.options.explode(), *ascii_uppercase]

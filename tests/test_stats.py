@@ -1,10 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.stats
 
 from heurlib import stats
 
-CHANCE = {"resamples": 2000, "seed": 0}
+RESAMPLING = {"resamples": 2000, "seed": 0}
 
 
 def test_pearson_joins_on_the_index_and_gives_fishers_interval():
@@ -29,8 +30,11 @@ def test_q_is_benjamini_hochberg_over_the_tests_that_exist():
 
 def test_more_rows_from_the_same_units_do_not_narrow_an_interval():
     hits, units = pd.Series([1, 0, 0, 1, 1, 0, 1, 1]), pd.Series(list("abcdefgh"))
-    once = stats.percent(hits, units, **CHANCE)
-    many = stats.percent(*(pd.concat([s] * 50, ignore_index=True) for s in (hits, units)), **CHANCE)
+    hits = 100 * hits
+    once = stats.pooled_mean(hits, units, **RESAMPLING)
+    many = stats.pooled_mean(
+        *(pd.concat([s] * 50, ignore_index=True) for s in (hits, units)), **RESAMPLING
+    )
     assert once["estimate"] == 62.5
     assert (many["ci_low"], many["ci_high"]) == (once["ci_low"], once["ci_high"])
 
@@ -62,6 +66,34 @@ def test_gaps_are_calibrated_when_annotators_differ_by_chance():
 
 def test_clustered_pearson_estimates_the_plain_r():
     x, y = (pd.Series(v) for v in np.random.default_rng(0).normal(size=(2, 90)))
-    found = stats.clustered_pearson(x, x + y, pd.Series(np.arange(90) // 3), **CHANCE)
+    found = stats.clustered_pearson(x, x + y, pd.Series(np.arange(90) // 3), **RESAMPLING)
     assert found["estimate"] == pytest.approx(np.corrcoef(x, x + y)[0, 1])
     assert found["ci_low"] < found["estimate"] < found["ci_high"]
+
+
+def test_resampling_agrees_with_scipys_bootstrap():
+    x = np.random.default_rng(0).exponential(size=(40, 1))
+
+    def median(counts):
+        return np.median(stats.drawn_rows(x, counts)[..., 0], axis=1)
+
+    observed, draws = stats.resample(median, len(x), resamples=20_000, seed=0)
+    scipys = scipy.stats.bootstrap((x[:, 0],), np.median, method="percentile", random_state=0)
+    assert observed == np.median(x)
+    assert np.percentile(draws, [2.5, 97.5]) == pytest.approx(scipys.confidence_interval, abs=0.03)
+
+
+@pytest.mark.parametrize("units", [0, 1])
+def test_fewer_than_two_units_give_no_interval(units):
+    result = stats.of_totals(np.ones((units, 1)), lambda total: total[0], **RESAMPLING)
+    assert result["estimate"] == units and np.isnan(result["ci_low"])
+
+
+def test_spearman_is_scipys_in_each_row_and_skips_what_is_unknown():
+    rng = np.random.default_rng(0)
+    a, b = np.where(rng.random((2, 5, 30)) < 0.2, np.nan, rng.integers(6, size=(2, 5, 30)))
+    expected = [
+        scipy.stats.spearmanr(x, y, nan_policy="omit")[0] for x, y in zip(a, b, strict=True)
+    ]
+    assert stats.spearman(a, b) == pytest.approx(expected)
+    assert np.isnan(stats.spearman(np.array([1.0, 2, np.nan]), np.array([1.0, 2, 3])))

@@ -34,34 +34,41 @@ def _duplicates(examples: pd.DataFrame) -> dict[str, pd.Series]:
     resubmitted = content.duplicated()
     asked = content.filter(["passage"]).assign(question=content.question.map(_normal))
     again = asked[~resubmitted].duplicated(keep=False).reindex(asked.index, fill_value=False)
-    found = {"resubmitted": resubmitted, "same_question": again}
+    checks = {"resubmitted": resubmitted, "same_question": again}
     if "options" in content:
-        found["repeated_option"] = content.options.map(lambda o: len(set(map(_normal, o))) < len(o))
-    return found
+        checks["repeated_option"] = content.options.map(
+            lambda o: len(set(map(_normal, o))) < len(o)
+        )
+    return checks
 
 
-def check(examples: pd.DataFrame, labels: pd.DataFrame, min_examples: int) -> pd.DataFrame:
-    """A row per example, and a column per check that its columns allow."""
-    found = _duplicates(examples)
+def check_collection(
+    examples: pd.DataFrame, labels: pd.DataFrame, min_examples: int
+) -> pd.DataFrame:
+    """A table of flags: a row per example, and a true-or-false column per check.
+
+    A check is left out if `examples` lacks a column that it needs.
+    """
+    checks = _duplicates(examples)
     if "keystrokes" in examples:
-        found["empty_keystrokes"] = examples.keystrokes == ""
+        checks["empty_keystrokes"] = examples.keystrokes == ""
         few_words = keystroke_counts(examples.keystrokes) <= 1
-        found["unusable_keystrokes"] = few_words & ~found["empty_keystrokes"]
+        checks["unusable_keystrokes"] = few_words & ~checks["empty_keystrokes"]
     if "seconds" in examples:
         possible = examples.seconds.where(examples.seconds > 0)
         ratio = possible / possible.median()
-        found["impossible_time"] = examples.seconds <= 0
-        found["odd_time"] = (ratio > _ODD_TIME_FACTOR) | (ratio < 1 / _ODD_TIME_FACTOR)
-    written = (~found["resubmitted"]).groupby(examples.annotator_id).transform("sum")
-    found["too_few_examples"] = written < min_examples
+        checks["impossible_time"] = examples.seconds <= 0
+        checks["odd_time"] = (ratio > _ODD_TIME_FACTOR) | (ratio < 1 / _ODD_TIME_FACTOR)
+    written = (~checks["resubmitted"]).groupby(examples.annotator_id).transform("sum")
+    checks["too_few_examples"] = written < min_examples
     validity = labels[labels.dimension == "validity"]
     judged = examples.example_id.isin(validity.example_id) & (validity.label == "valid").any()
     valid = examples.example_id.isin(validity.example_id[validity.label == "valid"])
-    found["not_valid"] = judged & ~valid
-    return examples[["example_id", "annotator_id"]].assign(**found)
+    checks["not_valid"] = judged & ~valid
+    return examples[["example_id", "annotator_id"]].assign(**checks)
 
 
-def ledger(flags: pd.DataFrame) -> pd.DataFrame:
+def cleaning_ledger(flags: pd.DataFrame) -> pd.DataFrame:
     """How many examples and annotators each check found, what was done, and why."""
     checks = {name: flags[name] for name in _ACTIONS if name in flags}
     untouched = ~pd.DataFrame(checks).any(axis=1)
@@ -73,10 +80,10 @@ def ledger(flags: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["check", "examples", "annotators", "action", "why"])
 
 
-def clean(examples: pd.DataFrame, flags: pd.DataFrame) -> pd.DataFrame:
+def clean_collection(examples: pd.DataFrame, flags: pd.DataFrame) -> pd.DataFrame:
     """The examples that are kept, with whether each is `valid` and its writer `traced`."""
-    found = flags.set_index("example_id").loc[examples.example_id].set_axis(examples.index)
-    kept = examples.assign(valid=~found.not_valid, traced=~found.too_few_examples)
-    if "impossible_time" in found:
-        kept["seconds"] = kept.seconds.mask(found.impossible_time)
-    return kept[~found.resubmitted].reset_index(drop=True)
+    flagged = flags.set_index("example_id").loc[examples.example_id].set_axis(examples.index)
+    kept = examples.assign(valid=~flagged.not_valid, traced=~flagged.too_few_examples)
+    if "impossible_time" in flagged:
+        kept["seconds"] = kept.seconds.mask(flagged.impossible_time)
+    return kept[~flagged.resubmitted].reset_index(drop=True)

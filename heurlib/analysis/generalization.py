@@ -6,21 +6,28 @@ import numpy as np
 import pandas as pd
 
 from heurlib import stats
-from heurlib.heuristics.splits import Split, passage_disjoint
+from heurlib.heuristics.splits import Split
 
 SplitKey = tuple[str, str, int]
 _FIT = ["heuristic", "arm", "repeat"]
-ALL = "all heuristics"
+ALL_HEURISTICS = "all heuristics"
 
 
-def outcomes(
+def arm_outcomes(
     examples: pd.DataFrame,
     splits: Mapping[SplitKey, Split],
     solved: Mapping[SplitKey, pd.Series],
     untrained: pd.Series,
 ) -> pd.DataFrame:
-    """A row per fit and test example. `solved` and `untrained` are indexed by `example_id`."""
+    """A row for each fit and each of its test examples, which `table2` and the controls sum up.
+
+    A row says whether the fit was `correct`, whether the `untrained` model was, and whether the
+    example has a `new_passage`. The series in `solved`, and `untrained`, are indexed by
+    `example_id`.
+    """
     writer = examples.set_index("example_id").annotator_id
+    # Without passages, every example counts as having one of its own.
+    passage = examples.get("passage", examples.example_id).set_axis(writer.index)
     frames = []
     for key, split in splits.items():
         test = pd.Index(split.test, name="example_id")
@@ -29,7 +36,7 @@ def outcomes(
             "annotator_id": writer[test],
             "correct": solved[key][test].astype(float),
             "untrained": untrained[test].astype(float),
-            "new_passage": test.isin(passage_disjoint(examples, split).test),
+            "new_passage": ~passage[test].isin(passage[list(split.train)]),
         }
         fit = dict(zip(_FIT, key, strict=True))
         frames.append(pd.DataFrame(fit | columns, index=test).reset_index())
@@ -37,7 +44,11 @@ def outcomes(
 
 
 def table2(rows: pd.DataFrame, score: str = "correct") -> pd.DataFrame:
-    """Accuracy in percent per arm: its mean over repeats, and for random arms the sample sd."""
+    """Table 2 from `arm_outcomes`: a row per heuristic, with each arm's accuracy in percent.
+
+    The random arms show the mean over their repeats, and the sample standard deviation. `n` is the
+    training size, and `score` is `correct` or `untrained`.
+    """
     fits = 100 * rows.groupby(_FIT, sort=False)[score].mean()
     arms = fits.groupby(["heuristic", "arm"], sort=False)
     means = arms.mean().unstack().reindex(columns=["heuristic", "random", "pooled"])
@@ -47,14 +58,12 @@ def table2(rows: pd.DataFrame, score: str = "correct") -> pd.DataFrame:
     return table.rename_axis("split")
 
 
-def readable(table: pd.DataFrame) -> pd.DataFrame:
+def readable_table2(table: pd.DataFrame) -> pd.DataFrame:
     """Table 2 with each standard deviation beside its mean."""
     shown = table[["n", "heuristic"]].copy()
     for arm in ("random", "pooled"):
-        spread = table[f"{arm}_sd"].map(" ± {:.1f}".format, na_action="ignore").fillna("")
-        shown[arm] = table[arm].map("{:.1f}".format, na_action="ignore").astype(
-            str
-        ) + spread.astype(str)
+        spread = [f" ± {sd:.1f}" if sd == sd else "" for sd in table[f"{arm}_sd"]]
+        shown[arm] = table[arm].map("{:.1f}".format, na_action="ignore").astype(str) + spread
     return shown
 
 
@@ -74,7 +83,7 @@ def arm_gap(rows: pd.DataFrame, score: str, *, resamples: int, seed: int) -> sta
     """
     rows = rows[rows.arm != "pooled"]
     if rows.arm.nunique() < 2:
-        return stats.mean(pd.Series(dtype=float))
+        return stats.estimate(0)
     per_fit = rows.groupby(["annotator_id", *_FIT])[score].agg(["sum", "count"])
     wide = per_fit.unstack(_FIT, fill_value=0)
     heuristic = wide["sum"].columns.get_level_values("arm") == "heuristic"
@@ -84,11 +93,15 @@ def arm_gap(rows: pd.DataFrame, score: str, *, resamples: int, seed: int) -> sta
         hits, tested = np.split(total, 2)
         return np.asarray(weights @ (hits / tested))
 
-    return stats.bootstrap(wide, gap, resamples=resamples, seed=seed)
+    return stats.of_totals(wide, gap, resamples=resamples, seed=seed)
 
 
-def controls(rows: pd.DataFrame, *, resamples: int, seed: int) -> pd.DataFrame:
-    """The gap as the paper measures it, and under each control, per heuristic and over all."""
+def control_gaps(rows: pd.DataFrame, *, resamples: int, seed: int) -> pd.DataFrame:
+    """A table of estimates: the heuristic arm's accuracy minus the random arm's, in points.
+
+    Each `reading` measures that gap another way: as the paper does, or under one of the controls.
+    There is a row for each heuristic, and one for the mean over all of them.
+    """
     gains = rows.assign(gain=rows.correct - rows.untrained)
     readings = {
         "as in the paper": (rows, "correct"),
@@ -97,15 +110,15 @@ def controls(rows: pd.DataFrame, *, resamples: int, seed: int) -> pd.DataFrame:
         "common test set": (on_common_test(rows), "correct"),
         "unseen passages": (rows[rows.new_passage], "correct"),
     }
-    found: dict[tuple[object, ...], stats.Estimate] = {}
+    gaps = {}
     for reading, (chosen, score) in readings.items():
-        for heuristic in [*rows.heuristic.unique(), ALL]:
-            part = chosen if heuristic == ALL else chosen[chosen.heuristic == heuristic]
-            found[heuristic, reading] = arm_gap(part, score, resamples=resamples, seed=seed)
-    return stats.estimates(["heuristic", "reading"], found)
+        for heuristic in [*rows.heuristic.unique(), ALL_HEURISTICS]:
+            part = chosen if heuristic == ALL_HEURISTICS else chosen[chosen.heuristic == heuristic]
+            gaps[heuristic, reading] = arm_gap(part, score, resamples=resamples, seed=seed)
+    return stats.estimates(["heuristic", "reading"], gaps)
 
 
-def verdict(
+def table2_verdict(
     untrained: stats.Estimate,
     common: stats.Estimate,
     *,

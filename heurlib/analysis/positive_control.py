@@ -38,7 +38,7 @@ def answer_is_most_copied(examples: pd.DataFrame) -> pd.Series:
     return holds.set_axis(pd.Index(examples.example_id))
 
 
-def plant(
+def plant_shortcut(
     plan: Mapping[SplitKey, Split], follows_shortcut: pd.Series, strengths: list[float], seed: int
 ) -> dict[float, dict[SplitKey, Split]]:
     """For each strength, the heuristic arms of `plan` with a shortcut planted in their training.
@@ -84,7 +84,7 @@ def planted_gaps(
     return table.drop(columns=["p", "q"]).assign(detected=table.ci_high < 0)
 
 
-def passes(gaps: pd.DataFrame, papers_gap: float) -> bool:
+def passes_control(gaps: pd.DataFrame, papers_gap: float) -> bool:
     """Whether planted gaps were detected that are larger than the paper's, and smaller.
 
     A larger one shows that training can mislead the model by that much, and a smaller one that
@@ -94,13 +94,13 @@ def passes(gaps: pd.DataFrame, papers_gap: float) -> bool:
     return bool((detected <= papers_gap).any() and (detected >= papers_gap).any())
 
 
-def describe(gaps: pd.DataFrame, papers_gap: float) -> str:
+def describe_control(gaps: pd.DataFrame, papers_gap: float) -> str:
     """The control's result in words: the smallest gap detected, and why it passes or fails."""
     sizes, wanted = -gaps.estimate[gaps.detected], f"the paper's {-papers_gap:.1f}"
     if sizes.empty:
         return "It fails the control: no planted gap is detected."
     seen = f"the smallest planted gap that it detects is {sizes.min():.1f} points"
-    if passes(gaps, papers_gap):
+    if passes_control(gaps, papers_gap):
         return f"It passes the control: {seen} and the largest {sizes.max():.1f}, around {wanted}."
     if sizes.max() < -papers_gap:
         return f"It fails the control: {seen}, but none that it detects reaches {wanted}."

@@ -19,6 +19,7 @@ def label_matrix(examples: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
 
 
 def label_counts(matrix: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
+    """A row per label of the `label_matrix`: its dimension, and how many examples carry it."""
     dimension = labels.groupby("label").dimension.first()[matrix.columns]
     counts = {"examples": matrix.sum().astype(int), "percent": 100 * matrix.mean()}
     return pd.DataFrame({"dimension": dimension, **counts}).rename_axis("label").reset_index()

@@ -9,18 +9,20 @@ from heurlib.heuristics.text import shared_words
 from heurlib.heuristics.traces import first_component, trace
 
 
-def spearman_brown(r: float, factor: float = 2.0) -> float:
-    """The reliability of a measure made `factor` times as long. A negative r means none."""
+def spearman_brown(r: float) -> float:
+    """The reliability of a measure made twice as long. A negative r means none."""
     r = max(r, 0.0)
-    return factor * r / (1 + (factor - 1) * r)
+    return 2 * r / (1 + r)
 
 
 def split_half(
     examples: pd.DataFrame, *, splits: int = 25, resamples: int, seed: int
 ) -> pd.DataFrame:
-    """Each trace's correlation between random halves of a writer's examples, stepped up.
+    """A table of estimates: each trace's split-half reliability, 2r / (1 + r).
 
-    Both halves are scored on the component of the whole. The interval resamples annotators.
+    r correlates the traces of two random halves of each writer's examples, over `splits` such
+    halvings. Both halves get their `pca` from the component of the whole. The interval resamples
+    annotators.
     """
     rng = np.random.default_rng(seed)
     measures, writers = measure(examples), examples.annotator_id
@@ -38,9 +40,9 @@ def split_half(
         firsts[split], seconds[split] = half(rank % 2 == 0), half(rank % 2 == 1)
     a, b = pd.concat(firsts), pd.concat(seconds)
     units = pd.Series(a.index.get_level_values("annotator_id"), index=a.index)
-    found: dict[tuple[object, ...], stats.Estimate] = {}
+    reliabilities = {}
     for feature in a:
         r = stats.clustered_pearson(a[feature], b[feature], units, resamples=resamples, seed=seed)
         stepped = {key: spearman_brown(r[key]) for key in ("estimate", "ci_low", "ci_high")}
-        found[feature,] = r | stepped | {"n": units.nunique()}
-    return stats.estimates(["feature"], found)
+        reliabilities[feature,] = r | stepped | {"n": units.nunique()}
+    return stats.estimates(["feature"], reliabilities)

@@ -7,11 +7,12 @@ import pandas as pd
 from heurlib import stats
 from heurlib.heuristics.subsets import top_annotators
 
-Found = dict[tuple[object, ...], stats.Estimate]
-
 
 def solved_by_model(examples: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
-    """1 or 0 for each model, indexed by `annotator_id` and `example_id`."""
+    """A table of 1 (solved) and 0, with a column per model and a row per example.
+
+    It is indexed by `annotator_id` and `example_id`. A missing prediction is NaN.
+    """
     wide = predictions.pivot(index="example_id", columns="model", values="correct")
     wide = wide[predictions.model.unique()].astype(float)
     ids = examples[["annotator_id", "example_id"]]
@@ -19,66 +20,90 @@ def solved_by_model(examples: pd.DataFrame, predictions: pd.DataFrame) -> pd.Dat
 
 
 def writers(hits: pd.DataFrame) -> pd.Series:
+    """The `annotator_id` of each row of a table such as `solved_by_model` returns."""
     return pd.Series(hits.index.get_level_values("annotator_id"), index=hits.index)
 
 
 def accuracies(solved: pd.DataFrame, *, resamples: int, seed: int) -> pd.DataFrame:
-    found: Found = {
-        (model,): stats.percent(solved[model], writers(solved), resamples=resamples, seed=seed)
-        for model in solved
+    """A table of estimates: the percentage of examples that each model solves.
+
+    The intervals resample annotators.
+    """
+    percentages = {
+        (model,): stats.pooled_mean(100 * hits, writers(solved), resamples=resamples, seed=seed)
+        for model, hits in solved.items()
     }
-    return stats.estimates(["model"], found)
+    return stats.estimates(["model"], percentages)
 
 
-def precision(
+def subset_accuracies(
     solved: pd.DataFrame,
-    use: pd.DataFrame,
+    heuristic_use: pd.DataFrame,
     ks: Iterable[int] = range(10, 101, 10),
     *,
     resamples: int,
     seed: int,
 ) -> pd.DataFrame:
-    """Figure 2: the percentage of H_k's examples that each model solves."""
-    found: Found = {}
+    """Figure 2, as a table of estimates: the percentage of H_k's examples that each model solves.
+
+    It has a row for each model, each column of `heuristic_use` and each of `ks`.
+    """
+    percentages = {}
     for k in ks:
-        for heuristic in use:
-            inside = solved[writers(solved).isin(top_annotators(use[heuristic], k))]
-            for model in solved:
-                found[model, heuristic, k] = stats.percent(
-                    inside[model], writers(inside), resamples=resamples, seed=seed
+        for heuristic in heuristic_use:
+            inside = solved[writers(solved).isin(top_annotators(heuristic_use[heuristic], k))]
+            units = writers(inside)
+            for model, hits in inside.items():
+                percentages[model, heuristic, k] = stats.pooled_mean(
+                    100 * hits, units, resamples=resamples, seed=seed
                 )
-    return stats.estimates(["model", "heuristic", "k"], found)
+    return stats.estimates(["model", "heuristic", "k"], percentages)
 
 
-def gaps(
-    hits: pd.DataFrame, use: pd.DataFrame, k: int, key: str = "model", *, resamples: int, seed: int
+def subset_gaps(
+    hits: pd.DataFrame,
+    heuristic_use: pd.DataFrame,
+    k: int,
+    key: str = "model",
+    *,
+    resamples: int,
+    seed: int,
 ) -> pd.DataFrame:
-    """For each column of `hits`, its percentage in H_k minus that in all other examples."""
+    """A table of estimates: for each column of `hits`, its percentage in H_k minus that elsewhere.
+
+    `key` names the column that says which of `hits` a row is about. The interval resamples
+    annotators, and the p-value deals them into the two groups at random.
+    """
     units = writers(hits)
-    found: Found = {
-        (heuristic, column): stats.percent_gap(
-            hits[column], units, top_annotators(use[heuristic], k), resamples=resamples, seed=seed
-        )
-        for heuristic in use
+    subsets = {name: top_annotators(column, k) for name, column in heuristic_use.items()}
+    gaps = {
+        (name, column): stats.percent_gap(hits[column], units, top, resamples=resamples, seed=seed)
+        for name, top in subsets.items()
         for column in hits
     }
-    return stats.estimates(["heuristic", key], found)
+    return stats.estimates(["heuristic", key], gaps)
 
 
-def by_annotator(values: pd.DataFrame, solved: pd.DataFrame) -> pd.DataFrame:
-    """Figure 4: annotators' traces against each model's accuracy on their examples."""
+def correlate_annotators(values: pd.DataFrame, solved: pd.DataFrame) -> pd.DataFrame:
+    """Figure 4, as a table of estimates: Pearson's r over annotators.
+
+    Each column of `values` is set against each model's accuracy on the annotator's examples.
+    """
     return stats.correlate(values, solved.groupby("annotator_id").mean(), ["heuristic", "model"])
 
 
-def by_example(
+def correlate_examples(
     values: pd.DataFrame, solved: pd.DataFrame, *, resamples: int, seed: int
 ) -> pd.DataFrame:
-    """Figure 6: the same correlation over single examples. `values` is indexed like `solved`."""
-    found: Found = {
+    """Figure 6, as a table of estimates: Pearson's r over single examples.
+
+    `values` is indexed like `solved`. The interval and the p-value resample annotators.
+    """
+    correlations = {
         (heuristic, model): stats.clustered_pearson(
             values[heuristic], solved[model], writers(solved), resamples=resamples, seed=seed
         )
         for heuristic in values
         for model in solved
     }
-    return stats.estimates(["heuristic", "model"], found)
+    return stats.estimates(["heuristic", "model"], correlations)

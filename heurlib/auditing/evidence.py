@@ -1,31 +1,29 @@
 """What a person needs to review a flag: its reasons, and the examples that tell most."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 from rapidfuzz.distance import LCSseq
 
 from heurlib.auditing.score import Scores
-from heurlib.auditing.signals import in_words
+from heurlib.heuristics.records import Feature, Heuristic
 
 # A word, and whether it is copied.
 Marked = list[tuple[str, bool]]
 
 _EXAMPLES_SHOWN = 3
 _WORDS_SHOWN = 400
-# In standard deviations of single examples. A smaller lean is not worth a reviewer's time.
+# How far an annotator must lean towards a shortcut for it to be given as a reason, in standard
+# deviations of single examples.
 _NOTABLE = 0.25
 
 
-@dataclass(frozen=True)
-class Exhibit:
-    example_id: str
-    seconds: float | None
-    passage: Marked
-    question: Marked
-    options: list[Marked]
-    answer: int | None
+def _in_words(feature: Feature, annotators_mean: float, pools_median: float) -> str:
+    if isinstance(feature, Heuristic) and feature.wording:
+        return feature.wording.format(*map(feature.shown_as, (annotators_mean, pools_median)))
+    what = feature.description[:1].upper() + feature.description[1:]
+    return f"{what}: {annotators_mean:.3g}, against {pools_median:.3g}."
 
 
 def reasons(scores: Scores, annotators: Iterable[str]) -> dict[str, list[str]]:
@@ -34,15 +32,13 @@ def reasons(scores: Scores, annotators: Iterable[str]) -> dict[str, list[str]]:
     lean = scores.standard.groupby(writers).mean()
     means = scores.measures[list(scores.standard)].groupby(writers).mean()
     feature, pool = {f.name: f for f in scores.scored}, means.median().to_dict()
-    chosen = list(annotators)
-    found = {}
-    for annotator, leans, own in zip(
-        chosen, *(t.loc[chosen].to_dict("records") for t in (lean, means)), strict=True
-    ):
+    sentences, means_of = {}, means.to_dict("index")
+    for annotator, leans in lean.loc[list(annotators)].to_dict("index").items():
         order = sorted((name for name in leans if leans[name] > 0), key=leans.get, reverse=True)
         notable = [name for name in order if leans[name] >= _NOTABLE] or order[:1]
-        found[annotator] = [in_words(feature[name], own[name], pool[name]) for name in notable]
-    return found
+        theirs = means_of[annotator]
+        sentences[annotator] = [_in_words(feature[n], theirs[n], pool[n]) for n in notable]
+    return sentences
 
 
 def mark_copies(passage: str, texts: Iterable[str]) -> tuple[Marked, list[Marked]]:
@@ -63,14 +59,13 @@ def _shortened(words: list[str], copied: set[int]) -> Marked:
     return shown + [("[…]", False)] * (len(words) > _WORDS_SHOWN)
 
 
-def exhibits(examples: pd.DataFrame, combined: pd.Series, annotator: str) -> list[Exhibit]:
+def exhibits(examples: pd.DataFrame, combined: pd.Series, annotator: str) -> list[dict[str, Any]]:
+    """An annotator's highest-scoring examples, with their texts as `mark_copies` returns them."""
     telling = combined[examples.annotator_id == annotator].nlargest(_EXAMPLES_SHOWN).index
-    found = []
-    for row in examples.loc[telling].to_dict("records"):
+    rows: list[dict[str, Any]] = examples.loc[telling].to_dict("records")
+    for row in rows:
         texts = [row["question"], *row.get("options", [])[:26]]
-        passage, (question, *options) = mark_copies(row.get("passage", ""), texts)
-        seconds = row["seconds"] if pd.notna(row.get("seconds")) else None
-        found.append(
-            Exhibit(row["example_id"], seconds, passage, question, options, row.get("answer"))
+        row["passage"], (row["question"], *row["options"]) = mark_copies(
+            row.get("passage", ""), texts
         )
-    return found
+    return rows

@@ -3,6 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from heurlib.heuristics.text import numbered
+
+_SIDES = ("train", "test", "left_out")
 _TEST_WRITERS = 1 / 3
 _TEST_SHARE = 0.2
 # If separating passages would keep less than this of either side, they are left to overlap.
@@ -34,7 +37,7 @@ def assign(examples: pd.DataFrame, queue: pd.Index, rng: np.random.Generator) ->
     sides = pd.Series(np.where(for_test, "test", "train"), examples.index)
     if "passage" not in examples or not for_test.any():
         return sides
-    passages = pd.Series(pd.factorize(examples.passage)[0], examples.index)
+    passages = numbered(examples.passage)
     kept = (_test_passages(passages, for_test, rng) == for_test) | (examples.passage == "")
     return (
         sides.where(kept, "left_out") if kept.groupby(sides).mean().min() >= _LEAST_KEPT else sides
@@ -59,15 +62,10 @@ def both(examples: pd.DataFrame, annotators: pd.DataFrame, seed: int) -> dict[st
 
 
 def cost(examples: pd.DataFrame, splits: dict[str, pd.Series]) -> pd.DataFrame:
-    rows = []
+    """For each split: the size of each side, and the test examples on a passage of its training."""
+    rows, passages = [], examples.get("passage", pd.Series("", examples.index))
     for name, side in splits.items():
-        seen = 0
-        if "passage" in examples:
-            passages = pd.Series(pd.factorize(examples.passage)[0], examples.index)[
-                examples.passage != ""
-            ]
-            seen = passages[side == "test"].isin(passages[side == "train"]).sum()
-        rows.append((name, *((side == part).sum() for part in ("train", "test", "left_out")), seen))
-    return pd.DataFrame(
-        rows, columns=["split", "train", "test", "left_out", "test_on_seen_passages"]
-    )
+        trained_on = set(passages[side == "train"].tolist()) - {""}
+        seen = sum(passage in trained_on for passage in passages[side == "test"].tolist())
+        rows.append((name, *((side == part).sum() for part in _SIDES), seen))
+    return pd.DataFrame(rows, columns=["split", *_SIDES, "test_on_seen_passages"])

@@ -1,57 +1,26 @@
 """A hierarchical normal model: each annotator has a true level, seen through noisy examples."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 from scipy import stats
 from scipy.special import softmax
 
+from heurlib.heuristics.variance import variance_components
+
 CONFIDENCE = 0.9
 _DRAWS = 2000
 _GRID = 400
-# An annotator's own spread is trusted like the pool's once it rests on this many observations.
+# An annotator's variance is blended with the pool's, which counts as this many observations.
 _PRIOR_OBSERVATIONS = 10
 
 
-@dataclass(frozen=True)
-class Components:
-    """Variance between annotators and within them, and the p-value that they do not differ."""
-
-    between: float
-    within: float
-    p: float
-
-    def reliability(self, observations: float) -> float:
-        total = self.between + self.within / observations
-        return self.between / total if total > 0 else np.nan
-
-    def observations_for(self, reliability: float) -> float:
-        if not self.between > 0:
-            return np.nan
-        return max(1.0, reliability / (1 - reliability) * self.within / self.between)
-
-    def share_decided(self, observations: float) -> float:
-        """The share of a large pool that would be `high` or `low` on so many observations."""
-        known = self.reliability(observations)
-        if not known > 0:
-            return np.nan
-        margin = stats.norm.ppf(CONFIDENCE) * np.sqrt(1 - known)
-        cut, estimates = stats.norm.ppf(0.75), stats.norm(scale=np.sqrt(known))
-        return float(estimates.sf(cut + margin) + estimates.cdf(cut - margin))
-
-
-def variance_components(values: pd.Series, writers: pd.Series) -> Components:
-    """One-way random-effects analysis of variance, for groups of unequal size."""
-    groups = values.dropna().groupby(writers).agg(["count", "mean", "var"])
-    sizes, total, people = groups["count"], groups["count"].sum(), len(groups)
-    if people < 2 or total == people:
-        return Components(np.nan, np.nan, np.nan)
-    within = ((sizes - 1) * groups["var"]).sum() / (total - people)
-    among = (sizes * (groups["mean"] - values.mean()) ** 2).sum() / (people - 1)
-    usual_size = (total - (sizes**2).sum() / total) / (people - 1)
-    p = stats.f.sf(among / max(within, 1e-12), people - 1, total - people)
-    return Components(max(0.0, (among - within) / usual_size), within, p)
+def share_decided(reliability: float) -> float:
+    """The share of a large pool that would be `high` or `low` with a score of this reliability."""
+    if not reliability > 0:
+        return np.nan
+    margin = stats.norm.ppf(CONFIDENCE) * np.sqrt(1 - reliability)
+    cut, estimates = stats.norm.ppf(0.75), stats.norm(scale=np.sqrt(reliability))
+    return float(estimates.sf(cut + margin) + estimates.cdf(cut - margin))
 
 
 def quarter(annotators: int) -> int:
@@ -73,10 +42,10 @@ def shrink(values: pd.Series, writers: pd.Series, ranked: pd.Index, seed: int) -
     if np.isnan(within) or values.nunique() < 2:
         return result
     freedom = groups["count"] - 1
-    own = (freedom * groups["var"].fillna(0) + _PRIOR_OBSERVATIONS * within) / (
+    variances = (freedom * groups["var"].fillna(0) + _PRIOR_OBSERVATIONS * within) / (
         freedom + _PRIOR_OBSERVATIONS
     )
-    seen, noise = groups["mean"].to_numpy(), (own / groups["count"]).to_numpy() + 1e-9
+    seen, noise = groups["mean"].to_numpy(), (variances / groups["count"]).to_numpy() + 1e-9
 
     def given(spread: float) -> tuple[float, float, float]:
         """The pool's mean, the variance of that mean, and the log likelihood."""

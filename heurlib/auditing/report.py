@@ -6,7 +6,7 @@ import pandas as pd
 
 from heurlib.auditing import evidence
 from heurlib.auditing.score import Scores
-from heurlib.data.own_examples import Upload
+from heurlib.inputs.own_examples import Upload
 from heurlib.report import pages
 
 _ANNOTATORS_SHOWN = 200
@@ -25,14 +25,14 @@ def render(
     notes: list[str],
     min_examples: int,
 ) -> str:
-    shown = pd.concat(
-        [annotators[annotators.verdict != "too_few"], annotators[annotators.verdict == "too_few"]]
-    )
-    shown = shown[:_ANNOTATORS_SHOWN]
+    """The report as HTML that can stand in a page or in a notebook."""
+    unjudged_last = (annotators.verdict == "too_few").argsort(kind="stable")
+    shown = annotators.iloc[unjudged_last[:_ANNOTATORS_SHOWN]]
     flags = shown[shown.verdict == "high"][:_FLAGS_SHOWN]
     ends = pd.concat([shown.score_low, shown.score_high, pd.Series([-0.5, 0.5])])
     left_out = upload.left_out.groupby("reason", sort=False).row
-    return pages.fragment(
+    return pages.render(
+        "auditing",
         "audit.html.j2",
         source=Path(upload.table.source).name,
         examples=len(upload.examples),
@@ -46,12 +46,8 @@ def render(
         annotators=shown.to_dict("records"),
         scale=(ends.min(), ends.max() - ends.min()),
         flags=[
-            (
-                row,
-                reasons[row["annotator_id"]],
-                evidence.exhibits(upload.examples, scores.combined, row["annotator_id"]),
-            )
-            for row in flags.to_dict("records")
+            (row, reasons[name], evidence.exhibits(upload.examples, scores.combined, name))
+            for name, row in zip(flags.annotator_id, flags.to_dict("records"), strict=True)
         ],
         solvability=solvability.to_dict("records"),
         reliability=scores.reliability.to_dict("records"),

@@ -2,69 +2,57 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from typing import Any
 
 import pandas as pd
 
 from heurlib import parameters, places
+from heurlib.analysis.cross_validation import cross_validate_transformers
 from heurlib.auditing import evidence, impact, partition, report
 from heurlib.auditing.result import Audit
 from heurlib.auditing.score import Scores, score
-from heurlib.auditing.signals import UNTYPED
-from heurlib.data import own_examples, side_files
-from heurlib.data.files import Source, roles
 from heurlib.errors import HeurlibError
-from heurlib.heuristics.features import BY_NAME, Feature
+from heurlib.heuristics.catalogue import CATALOGUE
+from heurlib.heuristics.records import Feature
+from heurlib.inputs import own_examples, side_files
+from heurlib.inputs.files import Source, roles
 from heurlib.models.checkpoints import check_profile
 from heurlib.models.runner import Runner
 from heurlib.models.transformer import Transformer
 
 _log = logging.getLogger("heurlib")
-_RESERVED = {
-    *BY_NAME,
-    UNTYPED.name,
-    "n",
-    "pca",
-    "score",
-    "verdict",
-    "example_id",
-    "annotator_id",
-    "question",
-    "row",
+# The columns of the audit's own tables, beside those that start with solved_by_.
+_TAKEN = (
+    "annotator_id n pca score score_low score_high p_top_quarter verdict reasons "
+    "example_id row question example_score challenge_split random_split"
+)
+MODEL_SETTINGS = {
+    field.name: field.default
+    for field in (*fields(Transformer), *fields(Runner))
+    if field.name not in ("profile", "runner", "seed", "cache_folder")
 }
-_MODEL_SETTINGS = [
-    "model",
-    "max_tokens",
-    "precision",
-    "device",
-    "epochs",
-    "batch_size",
-    "learning_rate",
-    "scheduler",
-    "workers_per_gpu",
-    "threads",
-]
 
 
-def _transformer(profile: str, seed: int, settings: Mapping[str, Any]) -> Transformer | None:
-    parameters.check_names(settings, _MODEL_SETTINGS)
-    parameters.check_values({"profile": profile, "seed": seed, **settings})
+def _transformer(settings: Mapping[str, Any], profile: str, seed: int) -> Transformer | None:
+    parameters.check_names(settings, MODEL_SETTINGS)
+    given = {**settings, "profile": profile, "seed": seed}
+    parameters.check_values(given)
     check_profile(profile)
-    own = dict(settings)
-    machine = {n: own.pop(n) for n in ("scheduler", "workers_per_gpu", "threads") if n in own}
-    runner = Runner(places.download_cache() / "fits", **machine)
-    return (
-        None
-        if profile == "quick"
-        else Transformer(profile=profile, runner=runner, seed=seed, **own)
-    )
+    runner = parameters.configured(Runner, given, cache_folder=places.download_cache() / "fits")
+    return None if profile == "quick" else parameters.configured(Transformer, given, runner=runner)
+
+
+def _is_taken(name: str) -> bool:
+    ours = [*_TAKEN.split(), *(feature.name for feature in CATALOGUE)]
+    return name in ours or name.startswith("solved_by_")
 
 
 def _with_needed_columns(upload: own_examples.Upload, features: Sequence[Feature]) -> pd.DataFrame:
     """A user's feature may ask for any column of their table."""
     names = [feature.name for feature in features]
     for feature in features:
-        if feature.name in _RESERVED or names.count(feature.name) > 1:
+        if _is_taken(feature.name) or names.count(feature.name) > 1:
             raise HeurlibError(f"The name '{feature.name}' is taken. Give your feature another.")
         if feature.more_heuristic not in ("low", "high"):
             raise HeurlibError(f"more_heuristic of '{feature.name}' must be 'low' or 'high'.")
@@ -122,39 +110,39 @@ def audit(
     those of the `profile`. docs/audit.md has the details.
     """
     parameters.check_values({"min_examples": min_examples})
-    transformer = _transformer(profile, seed, model_settings or {})
+    transformer = _transformer(model_settings or {}, profile, seed)
     _log.info("[1/5] Reading")
     upload = own_examples.read(data, columns, "" if answers is None else str(answers))
-    examples, notes, own_models = _with_needed_columns(upload, features), [], {}
+    examples, notes, supplied = _with_needed_columns(upload, features), [], {}
     if predictions is None:
         predictions = side_files.beside(data, "predictions")
     if predictions is not None:
         given, note = side_files.predictions(predictions, examples)
-        own_models = {
+        supplied = {
             f"your_{name}": rows.set_index("example_id").correct
             for name, rows in given.groupby("model")
         }
         notes.append(f"Predictions: {note}")
 
     _log.info("[2/5] Scoring %s examples", f"{len(examples):,}")
+    solving = impact.start_solving(examples, seed)
     scores = score(examples, features, min_examples=min_examples, seed=seed)
     reasons = evidence.reasons(scores, scores.annotators.index[scores.annotators.verdict == "high"])
 
-    _log.info("[3/5] Training biased models")
-    by_model = impact.solve(examples, transformer, seed)
-    if transformer and "no_question" not in by_model:
+    _log.info("[3/5] Splitting")
+    splits = partition.both(examples, scores.annotators, seed)
+    split_cost = partition.cost(examples, splits)
+
+    _log.info("[4/5] Training biased models")
+    (by_model,) = solving
+    if transformer and "overlap" in by_model:
+        by_model |= cross_validate_transformers(examples, transformer)
+    elif transformer:
         notes.append("The transformers are skipped: they need options, answers and two annotators.")
-    solved = pd.DataFrame(
-        {
-            m: examples.example_id.map(hits.astype(float))
-            for m, hits in (by_model | own_models).items()
-        },
-        examples.index,
-    )
+    solved = pd.DataFrame(by_model | supplied, examples.example_id, dtype=float)
+    solved = solved.set_axis(examples.index)
     solvability = impact.gaps(solved, examples.annotator_id, scores.annotators, seed)
 
-    _log.info("[4/5] Splitting")
-    splits = partition.both(examples, scores.annotators, seed)
     left_out = upload.left_out
     annotators = _annotator_table(upload, scores, reasons)
     html = report.render(
@@ -163,7 +151,7 @@ def audit(
         annotators,
         reasons,
         solvability,
-        partition.cost(examples, splits),
+        split_cost,
         notes=notes,
         min_examples=min_examples,
     )
@@ -177,7 +165,7 @@ def audit(
         _example_table(upload, scores, solved, splits),
         solvability,
         scores.reliability,
-        upload.table.own,
+        upload.table.original,
         left_out=left_out,
         _summary=summary,
         _html=html,

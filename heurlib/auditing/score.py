@@ -8,12 +8,18 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from heurlib.auditing import pooling, signals
+from heurlib.auditing import pooling
 from heurlib.errors import HeurlibError
-from heurlib.heuristics.features import FEATURES, Feature, measure
+from heurlib.heuristics.catalogue import CATALOGUE, HEURISTICS
+from heurlib.heuristics.features import measure, missing_columns
+from heurlib.heuristics.records import Feature, Heuristic
+from heurlib.heuristics.text import numbered
 from heurlib.heuristics.traces import first_component, trace
+from heurlib.heuristics.variance import variance_components
 
 _FARTHEST = 3.0
+_SCORED = [entry for entry in HEURISTICS if entry.weight]
+_WEIGHTS = {entry.heuristic: entry.weight for entry in _SCORED}
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,7 @@ def by_heuristic(standard: pd.DataFrame, scored: Sequence[Feature]) -> pd.DataFr
 def _combine(standard: pd.DataFrame, scored: Sequence[Feature]) -> pd.Series:
     """The weights are fixed. Nothing is fitted to the pool, so a small one cannot upset them."""
     parts = by_heuristic(standard, scored)
-    total = (parts * [signals.WEIGHTS.get(name, 1.0) for name in parts]).sum(axis=1).astype(float)
+    total = (parts * [_WEIGHTS.get(name, 1.0) for name in parts]).sum(axis=1).astype(float)
     return total / total.std(ddof=0) if total.nunique() > 1 else total
 
 
@@ -61,11 +67,7 @@ def _observations(examples: pd.DataFrame) -> pd.Series:
     """One writer's examples on a page or a passage are not independent: they count as one."""
     for shared in ("page", "passage"):
         if shared in examples:
-            keys = [
-                examples.annotator_id,
-                pd.Series(pd.factorize(examples[shared])[0], examples.index),
-            ]
-            units = examples.groupby(keys).ngroup()
+            units = examples.groupby(["annotator_id", numbered(examples[shared])]).ngroup()
             if units.groupby(examples.annotator_id).nunique().median() >= 2:
                 return units
     return pd.Series(np.arange(len(examples)), examples.index)
@@ -75,38 +77,41 @@ def _reliability(
     values: pd.DataFrame, writers: pd.Series, examples_each: float
 ) -> tuple[pd.DataFrame, pd.Series]:
     typical = writers.value_counts().median()
-    parts = {name: pooling.variance_components(values[name], writers) for name in values}
-    table = pd.DataFrame(
-        [
-            (
-                name,
-                part.reliability(typical),
-                np.ceil(examples_each * part.observations_for(0.8)),
-                part.p,
-            )
-            for name, part in parts.items()
-        ],
-        columns=["trace", "reliability", "examples_needed", "p"],
-    )
+    parts = {name: variance_components(values[name], writers) for name in values}
+    rows = [
+        (name, v.reliability(typical), np.ceil(examples_each * v.observations_for(0.8)), v.p)
+        for name, v in parts.items()
+    ]
+    table = pd.DataFrame(rows, columns=["trace", "reliability", "examples_needed", "p"])
     sizes = [5, 10, 20, 40, 80, 160]
-    return table, pd.Series([parts["score"].share_decided(n / examples_each) for n in sizes], sizes)
+    decided = [pooling.share_decided(parts["score"].reliability(n / examples_each)) for n in sizes]
+    return table, pd.Series(decided, sizes)
+
+
+def _why_not_scored(feature: Feature, examples: pd.DataFrame, measures: pd.DataFrame) -> str:
+    """Empty if the feature can enter the score."""
+    if feature.name not in measures:
+        return f"skipped: no {' and no '.join(missing_columns(feature, examples))}"
+    if measures[feature.name].nunique() < 2:
+        return "undefined: it does not vary"
+    reason = isinstance(feature, Heuristic) and feature.skip_rule(examples, measures[feature.name])
+    return f"skipped: {reason}" if reason else ""
 
 
 def score(
     examples: pd.DataFrame, extra: Sequence[Feature] = (), *, min_examples: int = 5, seed: int = 0
 ) -> Scores:
-    every = [*FEATURES, signals.UNTYPED, *extra]
+    """Score the examples with our heuristics and any `extra` features, and judge each annotator."""
+    every, candidates = [*CATALOGUE, *extra], [*_SCORED, *extra]
     measures, writers = measure(examples, every), examples.annotator_id
-    why = {f.name: signals.why_not_scored(f, examples, measures) for f in (*signals.SCORED, *extra)}
-    scored = [feature for feature in (*signals.SCORED, *extra) if not why[feature.name]]
+    why = {feature.name: _why_not_scored(feature, examples, measures) for feature in candidates}
+    scored = [feature for feature in candidates if not why[feature.name]]
     standard = pd.DataFrame(
         {f.name: f.sign * _normal_scores(measures[f.name]) for f in scored}, examples.index
     )
     combined, units = _combine(standard, scored), _observations(examples)
-    observed, observers = (
-        standard.assign(score=combined).groupby(units).mean(),
-        writers.groupby(units).first(),
-    )
+    observed = standard.assign(score=combined).groupby(units).mean()
+    observers = writers.groupby(units).first()
 
     annotators = trace(measures, 1, every).reindex(columns=[feature.name for feature in every])
     annotators.insert(0, "n", writers.value_counts())
@@ -117,9 +122,9 @@ def score(
     annotators = annotators.join(
         pooling.shrink(observed.score, observers, annotators.index[enough], seed)
     )
-    chance = annotators.p_top_quarter
+    p_top = annotators.p_top_quarter
     annotators["verdict"] = np.select(
-        [~enough, chance >= pooling.CONFIDENCE, 1 - chance >= pooling.CONFIDENCE],
+        [~enough, p_top >= pooling.CONFIDENCE, 1 - p_top >= pooling.CONFIDENCE],
         ["too_few", "high", "low"],
         "unclear",
     )

@@ -64,21 +64,23 @@ class Config(_Section):
 
 def fault(path: Path, keys: tuple[object, ...], problem: str) -> HeurlibError:
     """An error at the line of a key, or of its section if the key is absent."""
-    lines, found = path.read_text("utf-8-sig").splitlines(), 0
+    lines, line = path.read_text("utf-8-sig").splitlines(), 0
     for key in keys:
         pattern = rf"\s*(\[\s*)?[\"']?{re.escape(str(key))}[\"']?\s*[=\].]"
-        found = next((at for at in range(found, len(lines)) if re.match(pattern, lines[at])), found)
-    return HeurlibError(f"{path}, line {found + 1}, {'.'.join(map(str, keys))}: {problem}")
+        line = next((at for at in range(line, len(lines)) if re.match(pattern, lines[at])), line)
+    return HeurlibError(f"{path}, line {line + 1}, {'.'.join(map(str, keys))}: {problem}")
 
 
 def load(path: Path) -> Config:
+    """The settings in a study.toml. A mistake is reported with its line."""
     try:
         config = Config.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
     except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
         raise HeurlibError(f"{path} cannot be read as TOML: {error}") from error
     except ValidationError as error:
-        # A misspelt key is both unknown and missing, and the first says where.
-        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        # A misspelt key gives two errors, an unknown key and a missing one. Report the unknown key,
+        # because that one has a line in the file.
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
         problem = "There is no such setting" if first["type"] == "extra_forbidden" else first["msg"]
         raise fault(path, first["loc"], f"{problem}.") from error
     if not (config.completion_code or config.completion_url):

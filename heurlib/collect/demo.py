@@ -1,35 +1,10 @@
 """A study with every task open at once, on model-written material."""
 
+import shutil
 from pathlib import Path
 
 from heurlib.data import demo_raters
 from heurlib.data.simulator import simulate
-
-_STUDY = """\
-title = "heurlib demo"
-consent = "This is a demo. Its passages, questions and puzzles are model-written."
-completion_code = "DEMO-DONE"
-
-[writing]
-passages = "passages.csv"
-qualification = 0
-batch_size = 1
-
-[reflection]
-after_examples = 0
-
-[skimming]
-examples = "examples.jsonl"
-seconds = 10
-count = 1
-
-[labelling]
-examples = "examples.jsonl"
-count = 1
-
-[survey]
-pairs = "pairs.csv"
-"""
 
 
 def write_study(folder: Path) -> Path:
@@ -44,5 +19,4 @@ def write_study(folder: Path) -> Path:
     pairs = demo_raters.true_relatedness(0).groupby("field").head(50)
     pairs[["first", "second"]] = pairs.pop("item_id").str.split(" / ", expand=True)
     pairs.rename(columns={"truth": "estimate"}).to_csv(folder / "pairs.csv", index=False)
-    (folder / "study.toml").write_text(_STUDY, "utf-8")
-    return folder / "study.toml"
+    return shutil.copyfile(Path(__file__).with_name("demo_study.toml"), folder / "study.toml")

@@ -20,7 +20,7 @@ def examples(store: Store, names: Names) -> pd.DataFrame:
     )
     if rows.empty:
         return rows
-    # As `A` to `D`: a number would leave open whether it counts from 0.
+    # Answers are written as A to D, because a number might count from 0 or from 1.
     return rows.assign(
         answer=rows.answer.map("ABCD".__getitem__), order=rows.groupby("annotator_id").cumcount()
     )
@@ -42,7 +42,10 @@ def _reflection(store: Store, names: Names) -> tuple[pd.DataFrame, pd.DataFrame]
         "verbal": right[right.test == "verbal"],
     }
     scores = pd.concat(
-        {name: own.groupby("annotator_id").score.mean(skipna=False) for name, own in tests.items()},
+        {
+            name: items.groupby("annotator_id").score.mean(skipna=False)
+            for name, items in tests.items()
+        },
         names=["test"],
     )
     return answers[
@@ -94,7 +97,7 @@ def _survey(store: Store, names: Names) -> dict[str, pd.DataFrame]:
         for a in pages
         if a.item == "background"
     )
-    ratings, ledger = survey.clean(answers, raters.assign(is_turker=~raters.is_scholar))
+    ratings, ledger = survey.clean_survey(answers, raters.assign(is_turker=~raters.is_scholar))
     return {
         "ratings": ratings.replace({"community": {"turker": "crowd"}}),
         "survey_ledger": ledger,

@@ -5,6 +5,7 @@ Every handler is a coroutine that never waits, so no two of them use the databas
 
 import re
 import secrets
+from functools import partial
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
@@ -13,6 +14,7 @@ from heurlib.collect import web
 from heurlib.collect.store import Assignment, Store
 from heurlib.collect.study import Study
 from heurlib.collect.tasks import base, judging, survey
+from heurlib.data.tables import LABELS
 
 _LINK_ID = re.compile(r"[\w.@+-]{1,100}", re.ASCII)
 _SECRET = re.compile(r"[\w-]{32}", re.ASCII)
@@ -28,13 +30,14 @@ def _cookie(link_id: str) -> str:
 
 def routes(study: Study, store: Store) -> APIRouter:
     router, settings = APIRouter(), study.settings
+    page = partial(web.page, settings=settings)
 
     def visit_of(secret: str) -> base.Visit:
         if not (participant := store.by_secret(secret)):
             raise HTTPException(404, "This link is not known. Please check that it is complete.")
         return study.visit(store, participant)
 
-    def own(visit: base.Visit, number: int) -> Assignment:
+    def their_assignment(visit: base.Visit, number: int) -> Assignment:
         for assignment in visit.history:
             if assignment.number == number and assignment.task in study.tasks:
                 return assignment
@@ -53,14 +56,10 @@ def routes(study: Study, store: Store) -> APIRouter:
             if not secrets.compare_digest(secret.encode(), known.secret.encode()):
                 raise HTTPException(403, _TAKEN)
             return RedirectResponse(f"/p/{known.secret}", 303)
-        # Made here and not on joining, so that a join whose reply is lost can be sent again.
+        # The secret is made before the person joins, so that they can repeat a lost request.
         secret = secret if link_id and _SECRET.fullmatch(secret) else secrets.token_urlsafe(24)
-        response = web.page(
-            "consent.html.j2",
-            settings=settings,
-            secret=secret,
-            link_id=link_id or f"own-{secrets.token_hex(5)}",
-        )
+        shown_id = link_id or f"own-{secrets.token_hex(5)}"
+        response = page("consent.html.j2", secret=secret, link_id=shown_id)
         if link_id:
             secure = request.url.scheme == "https"
             response.set_cookie(_cookie(link_id), secret, 90 * 86400, httponly=True, secure=secure)
@@ -79,17 +78,9 @@ def routes(study: Study, store: Store) -> APIRouter:
     @router.get("/p/{secret}")
     async def home(secret: str) -> Response:
         visit = visit_of(secret)
-        tasks = [
-            (task, task.closed(visit), len(visit.answered(task.name)))
-            for task in study.tasks.values()
-        ]
-        return web.page(
-            "home.html.j2",
-            settings=settings,
-            home=f"/p/{secret}",
-            tasks=tasks,
-            may_finish=study.may_finish(visit),
-        )
+        tasks = [(t, t.closed(visit), len(visit.answered(t.name))) for t in study.tasks.values()]
+        may_finish = study.may_finish(visit)
+        return page("home.html.j2", home=f"/p/{secret}", tasks=tasks, may_finish=may_finish)
 
     @router.get("/p/{secret}/finish")
     async def finish(secret: str) -> Response:
@@ -98,13 +89,7 @@ def routes(study: Study, store: Store) -> APIRouter:
         if settings.completion_url:
             return RedirectResponse(settings.completion_url, 303)
         message = f"Thank you. Your completion code is {settings.completion_code}"
-        return web.page(
-            "message.html.j2",
-            settings=settings,
-            home=f"/p/{secret}",
-            heading="Finished",
-            message=message,
-        )
+        return page("message.html.j2", home=f"/p/{secret}", heading="Finished", message=message)
 
     @router.get("/p/{secret}/{name}")
     async def task_page(secret: str, name: str) -> Response:
@@ -113,26 +98,23 @@ def routes(study: Study, store: Store) -> APIRouter:
             raise HTTPException(404, "There is no such task.")
         current = study.current(task, visit)
         if isinstance(current, str):
-            return web.page(
-                "message.html.j2", settings=settings, home=home, heading=task.title, message=current
-            )
-        return web.page(
+            return page("message.html.j2", home=home, heading=task.title, message=current)
+        return page(
             task.template,
-            settings=settings,
             home=home,
             task=task,
             assignment=current,
             content=current.content,
             action=f"{home}/answers/{current.number}",
             seconds_left=judging.seconds_left,
-            scheme=judging.SCHEME,
+            scheme=LABELS,
             education=survey.EDUCATION,
             longest=base.LONGEST_TEXT,
         )
 
     @router.post("/p/{secret}/answers/{number}")
     async def answer(secret: str, number: int, form: dict[str, str]) -> dict[str, str]:
-        assignment = own(visit_of(secret), number)
+        assignment = their_assignment(visit_of(secret), number)
         if assignment.answer is None:
             try:
                 store.answer(
@@ -144,7 +126,7 @@ def routes(study: Study, store: Store) -> APIRouter:
 
     @router.post("/p/{secret}/answers/{number}/passage")
     async def passage(secret: str, number: int) -> dict[str, str]:
-        assignment = own(visit_of(secret), number)
+        assignment = their_assignment(visit_of(secret), number)
         if assignment.task != "skimming" or not store.open_once(assignment):
             raise HTTPException(410, "A passage is shown only once.")
         return {"passage": assignment.content["passage"]}

@@ -46,35 +46,37 @@ def routes(study: Study, store: Store) -> APIRouter:
     # These two take a while, so they run in a thread, on a connection of their own.
     @router.get("")
     def overview() -> Response:
-        with closing(Store(store.path)) as own:
+        with closing(Store(store.path)) as connection:
             trials = defaultdict(list)
-            for assignment in own.answered("writing"):
+            for assignment in connection.answered("writing"):
                 if assignment.content["qualification"]:
                     trials[assignment.participant].append(assignment)
             needed = study.settings.writing.qualification if study.settings.writing else 0
-            people = own.participants()
+            people = connection.participants()
             return web.page(
                 "researcher.html.j2",
                 settings=study.settings,
                 here=here,
                 tasks=study.tasks,
                 people=people,
-                progress=own.progress(),
-                verdicts=_verdicts(own),
+                progress=connection.progress(),
+                verdicts=_verdicts(connection),
                 waiting=[
                     (p, trials[p.number])
                     for p in people
                     if p.approved is None and 0 < needed <= len(trials[p.number])
                 ],
-                unclear=[a for a in reflection.scored_answers(own) if a["outcome"] == "unclear"],
+                unclear=[
+                    a for a in reflection.scored_answers(connection) if a["outcome"] == "unclear"
+                ],
                 outcomes=reflection.OUTCOMES,
             )
 
     @router.get("/export.zip")
     def download() -> Response:
-        with closing(Store(store.path)) as own, TemporaryDirectory() as scratch:
+        with closing(Store(store.path)) as connection, TemporaryDirectory() as scratch:
             (files := Path(scratch, "export")).mkdir()
-            export.write(own, files)
+            export.write(connection, files)
             archive = Path(shutil.make_archive(str(files), "zip", files)).read_bytes()
         return Response(archive, media_type="application/zip")
 

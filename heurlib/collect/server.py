@@ -21,6 +21,8 @@ from heurlib.report import output
 
 
 def create_app(study: Study, store: Store) -> FastAPI:
+    """The web application, with the participants' routes and the researcher's."""
+
     # On a signal, uvicorn ends the process before anything outside the app can tidy up.
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -48,6 +50,7 @@ def create_app(study: Study, store: Store) -> FastAPI:
 
 
 def serve(study: Study, database: Path, host: str, port: int) -> None:
+    """Print the study's two addresses, and serve it until the process is stopped."""
     try:
         listener = socket.create_server(
             (host, port), backlog=2048, family=socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -69,12 +72,12 @@ def serve(study: Study, database: Path, host: str, port: int) -> None:
 
 
 def export_to(database: Path, folder: Path) -> None:
+    """Write the collected work to `folder`, replacing an earlier export."""
     if not database.is_file():
         raise HeurlibError(f"There is no database {database}. Name it with --db.")
-    with closing(Store(database)) as store, output.replacing(folder, "collect") as scratch:
+    target = output.OutputFolder(folder, "collect")
+    with closing(Store(database)) as store, target.writing(outdated=target.ours) as scratch:
         names = export.write(store, scratch)
-    for stale in {*folder.glob("examples.*.csv")} - {folder / name for name in names}:
-        stale.unlink()  # the analyses would pick it up beside the new examples
     print(f"Wrote {', '.join(names) or 'nothing, as nothing is collected yet,'} to {folder}")
     if "survey_ledger.csv" in names and "ratings.csv" not in names:
         print("There is no ratings.csv, as cleaning kept no rating: survey_ledger.csv says why.")

@@ -73,6 +73,8 @@ class Assignment:
 
 
 class Store:
+    """A connection to the database, which is created if it does not exist."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
@@ -137,24 +139,13 @@ class Store:
         )
 
     def _assignments(self, query: str, value: object) -> list[Assignment]:
-        return [
-            Assignment(
-                number,
-                who,
-                task,
-                position,
-                item,
-                json.loads(content),
-                opened,
-                json.loads(answer or "null"),
-                at,
-            )
-            for number, who, task, position, item, content, opened, answer, at in self._db.execute(
-                query, [value]
-            )
-        ]
+        rows = [list(row) for row in self._db.execute(query, [value])]
+        for row in rows:  # `content` and `answer` are stored as JSON
+            row[5], row[7] = json.loads(row[5]), json.loads(row[7] or "null")
+        return [Assignment(*row) for row in rows]
 
     def history(self, participant: Participant) -> list[Assignment]:
+        """Every page that a participant has been given, answered or not, oldest first."""
         return self._assignments(
             "SELECT * FROM assignments WHERE participant = ? ORDER BY number", participant.number
         )
@@ -165,10 +156,12 @@ class Store:
         )
 
     def times_assigned(self, task: str) -> Counter[str]:
+        """How often each item of a task has been given out."""
         query = "SELECT item, count(*) FROM assignments WHERE task = ? GROUP BY item"
         return Counter(dict(self._db.execute(query, [task]).fetchall()))
 
     def progress(self) -> dict[tuple[int, str], int]:
+        """The pages answered, by participant and task."""
         query = (
             "SELECT participant, task, count(answer) FROM assignments GROUP BY participant, task"
         )
@@ -184,6 +177,7 @@ class Store:
         return self._assignments("SELECT * FROM assignments WHERE number = ?", added.lastrowid)[0]
 
     def open_once(self, assignment: Assignment) -> bool:
+        """Record that a page was opened, and say whether this was the first time."""
         query = "UPDATE assignments SET opened_at = ? WHERE number = ? AND opened_at IS NULL"
         return bool(self._db.execute(query, [time.time(), assignment.number]).rowcount)
 
@@ -195,6 +189,7 @@ class Store:
         self._db.execute(query, [json.dumps(answer), time.time(), assignment.number])
 
     def rule(self, assignment: int, item: int, outcome: str) -> None:
+        """Store the researcher's decision on an unclear answer to a puzzle."""
         self._db.execute(
             "INSERT OR REPLACE INTO rulings VALUES (?, ?, ?)", [assignment, item, outcome]
         )

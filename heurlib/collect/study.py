@@ -26,14 +26,14 @@ class Study:
 
     def current(self, task: Task, visit: Visit) -> Assignment | str:
         """The page that is open, or else a new one, or else why there is none."""
-        own = [a for a in visit.history if a.task == task.name]
+        pages = [a for a in visit.history if a.task == task.name]
         if reason := task.closed(visit):
             return reason
-        if own and own[-1].answer is None:
-            return own[-1]
+        if pages and pages[-1].answer is None:
+            return pages[-1]
         drawn = task.draw(visit)
         return (
-            visit.store.assign(visit.participant, task.name, len(own), *drawn)
+            visit.store.assign(visit.participant, task.name, len(pages), *drawn)
             if drawn
             else _NONE_LEFT
         )
@@ -48,6 +48,7 @@ class Study:
 
 
 def load(path: Path) -> Study:
+    """The study that a study.toml describes, with all its files read and checked."""
     settings, folder = config.load(path), path.parent
     after_writing = settings.writing is not None
     makers: dict[str, tuple[str, Callable[..., Task]]] = {

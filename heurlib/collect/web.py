@@ -3,19 +3,12 @@
 from typing import Any
 
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
-_TEMPLATES = Environment(
-    loader=PackageLoader("heurlib.collect"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    auto_reload=False,
-)
+from heurlib.report import pages
 
 
 def page(template: str, status: int = 200, **context: Any) -> HTMLResponse:
-    return HTMLResponse(_TEMPLATES.get_template(template).render(**context), status)
+    return HTMLResponse(pages.render("collect", template, **context), status)
 
 
 def storable(form: dict[str, str]) -> dict[str, str]:

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 from heurlib import stats
+from heurlib.data.tables import Scale
+from heurlib.errors import HeurlibError
 from heurlib.stats import Floats
 
 _SLACK = 1e-9
@@ -18,7 +20,8 @@ class _Pairs:
         self._rater, self._item = rater[order], item[order]
         self._x = ratings.rating.to_numpy(float)[order] - ratings.rating.mean()
         self._start = np.searchsorted(self._item, self._item)
-        # Ranks stand in for the ratings, so that one sorted array of whole numbers holds all items.
+        # The key sorts by item and then by rating. Searching it finds, for each rating, the first
+        # one of its item that is equal to it, and the first that is at most 1 lower.
         levels = np.unique(self._x)
         key = self._item * (len(levels) + 1) + np.searchsorted(levels, self._x)
         self._first_equal, self._first_near = (
@@ -54,6 +57,7 @@ class _Pairs:
 
 
 def first_ratings(ratings: pd.DataFrame) -> pd.DataFrame:
+    """The ratings without those in which a rater saw an item for the second time."""
     return ratings[~ratings["repeat"]] if "repeat" in ratings else ratings
 
 
@@ -63,57 +67,56 @@ def _on_ranks(ratings: pd.DataFrame) -> pd.DataFrame:
     return paired.assign(rating=paired.rating.rank())
 
 
-def _resampled(
-    observed: Floats, draws: list[Floats], names: list[str], raters: int
-) -> dict[str, stats.Estimate]:
-    return {
-        name: stats.from_draws(raters, observed[at], np.array([draw[at] for draw in draws]))
-        for at, name in enumerate(names)
-    }
-
-
 def _measures(totals: Floats) -> list[float]:
     return [totals[1] / totals[0], 100 * totals[2] / totals[0], 100 * totals[3] / totals[0]]
 
 
 _MEASURES = ["mean_absolute_difference", "percent_over_1_apart", "percent_equal"]
+_WITHIN = [*_MEASURES, "alpha", "sd_within_item"]
 
 
-def within(
-    ratings: pd.DataFrame, *, ordinal: bool = False, resamples: int, seed: int
+def _measured(ratings: pd.DataFrame, scale: Scale) -> stats.Statistic:
+    """The `_WITHIN` measures of one community, as a statistic of how often each rater counts."""
+    rater, raters = pd.factorize(ratings.rater_id, sort=True)
+    pairs, on_ranks = _Pairs(ratings, rater), None
+    if scale is Scale.ORDINAL:
+        ranked = _on_ranks(ratings)
+        on_ranks = _Pairs(ranked, raters.get_indexer(ranked.rater_id))
+
+    def measures(counts: Floats) -> list[float]:
+        spread = pairs.variances(counts)
+        observed, expected = on_ranks.variances(counts) if on_ranks else spread
+        alpha = 1 - observed / expected if expected > _SLACK else np.nan
+        return [*_measures(pairs.totals(counts)), alpha, np.sqrt(spread[0])]
+
+    return lambda draws: np.array([measures(counts) for counts in draws])
+
+
+def inter_rater_agreement(
+    ratings: pd.DataFrame, *, scale: Scale = Scale.INTERVAL, resamples: int, seed: int
 ) -> pd.DataFrame:
-    """Per community: inter-rater agreement, Krippendorff's alpha, and the spread on an item.
+    """A table of estimates by `community` and `measure`, over all pairs of raters of an item.
 
+    The measures are the mean absolute difference, the percentages of pairs that are over 1 apart
+    and that are equal, the standard deviation within an item, and Krippendorff's
+    alpha = 1 - (disagreement within items) / (disagreement between any two ratings).
     Intervals resample raters, and never pair a rater with a copy of themselves.
     """
-    found: dict[tuple[object, ...], stats.Estimate] = {}
-    names = [*_MEASURES, "alpha", "sd_within_item"]
-    for community, own in first_ratings(ratings).groupby("community", sort=False):
-        if not own.item_id.duplicated().any():
-            found |= {
-                (community, name): stats.from_draws(own.rater_id.nunique(), np.nan, [])
-                for name in names
-            }
-            continue
-        rater, raters = pd.factorize(own.rater_id, sort=True)
-        pairs = scaled = _Pairs(own, rater)
-        if ordinal:
-            ranked = _on_ranks(own)
-            scaled = _Pairs(ranked, raters.get_indexer(ranked.rater_id))
-        rng = np.random.default_rng(seed)
-        weights = stats.recounts(len(raters), resamples if len(raters) > 2 else 0, rng)
-        values = []
-        with np.errstate(divide="ignore", invalid="ignore"):
-            for counts in weights:
-                spread = pairs.variances(counts)
-                observed, expected = scaled.variances(counts) if ordinal else spread
-                alpha = 1 - observed / expected if expected > _SLACK else np.nan
-                values.append(
-                    np.array([*_measures(pairs.totals(counts)), alpha, np.sqrt(spread[0])])
-                )
-        estimates = _resampled(values[0], values[1:], names, len(raters))
-        found |= {(community, name): estimate for name, estimate in estimates.items()}
-    return stats.estimates(["community", "measure"], found).drop(columns=["p", "q"])
+    if scale is Scale.UNORDERED:
+        raise HeurlibError("These measures need an order. Give the classes one with --scale.")
+    estimates = {}
+    for community, rows in first_ratings(ratings).groupby("community", sort=False):
+        raters = rows.rater_id.nunique()
+        observed, draws = np.full(len(_WITHIN), np.nan), np.empty((0, len(_WITHIN)))
+        if rows.item_id.duplicated().any():
+            # Two raters are a single pair, which a draw can only repeat or lose.
+            wanted = resamples if raters > 2 else 0
+            observed, draws = stats.resample(
+                _measured(rows, scale), raters, resamples=wanted, seed=seed
+            )
+        for name, value, its_draws in zip(_WITHIN, observed, draws.T, strict=True):
+            estimates[community, name] = stats.from_draws(raters, value, its_draws)
+    return stats.estimates(["community", "measure"], estimates, tests=False)
 
 
 def between(a: pd.DataFrame, b: pd.DataFrame) -> dict[str, float]:
@@ -125,35 +128,35 @@ def between(a: pd.DataFrame, b: pd.DataFrame) -> dict[str, float]:
     return dict(zip(_MEASURES, _measures(both - only_a - only_b), strict=True))
 
 
-def intra_rater(ratings: pd.DataFrame, *, resamples: int, seed: int) -> pd.DataFrame:
-    """Each repeated rating against the same rater's first. `n` counts the raters with a repeat."""
+def intra_rater_agreement(ratings: pd.DataFrame, *, resamples: int, seed: int) -> pd.DataFrame:
+    """A table of estimates: how far each repeated rating lies from the same rater's first.
+
+    The measures are the mean absolute difference, and the percentages that are over 1 apart and
+    equal. `n` counts the raters with a repeat, and the intervals resample them.
+    """
     keys = ["community", "rater_id", "item_id"]
     again = ratings[ratings["repeat"]].merge(
         first_ratings(ratings), on=keys, suffixes=("", "_first")
     )
     distance = (again.rating - again.rating_first).abs()
-    values = dict(
-        zip(
-            _MEASURES,
-            [distance, 100.0 * (distance > 1 + _SLACK), 100.0 * (distance == 0)],
-            strict=True,
+    values = [distance, 100.0 * (distance > 1 + _SLACK), 100.0 * (distance == 0)]
+    estimates = {
+        (community, name): stats.pooled_mean(
+            value[rows.index], rows.rater_id, resamples=resamples, seed=seed
         )
-    )
-    found: dict[tuple[object, ...], stats.Estimate] = {
-        (community, name): stats.bootstrap(
-            value[own.index].groupby(own.rater_id).agg(["sum", "count"]),
-            lambda total: total[0] / total[1],
-            resamples=resamples,
-            seed=seed,
-        )
-        for community, own in again.groupby("community", sort=False)
-        for name, value in values.items()
+        | {"n": rows.rater_id.nunique()}
+        for community, rows in again.groupby("community", sort=False)
+        for name, value in zip(_MEASURES, values, strict=True)
     }
-    return stats.estimates(["community", "measure"], found).drop(columns=["p", "q"])
+    return stats.estimates(["community", "measure"], estimates, tests=False)
 
 
 def raters_needed(agreement: pd.DataFrame, error: float) -> pd.DataFrame:
-    """Raters per item for its mean to lie within `error` of the community's, 95 times in 100."""
+    """Per community, the raters that an item needs: (1.96 sd / error)², rounded up.
+
+    With that many, its mean lies within `error` of the community's 95 times in 100. `agreement`
+    comes from `inter_rater_agreement`, and gives the sd within an item.
+    """
     spread = agreement[agreement.measure == "sd_within_item"].set_index("community")
     needed = np.ceil((1.96 * spread[["estimate", "ci_low", "ci_high"]].astype(float) / error) ** 2)
     return needed.clip(lower=1).reset_index()

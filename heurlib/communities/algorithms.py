@@ -20,6 +20,11 @@ _BACKGROUND = 500
 
 
 class Wikipedia:
+    """The paper's two relatedness algorithms, `esa` and `milne_witten`, on an indexed corpus.
+
+    Each returns a row per pair of phrases, and a column per value of its one setting.
+    """
+
     def __init__(self, index: Index) -> None:
         self._index, self._size = index, len(index.titles)
         self._term = {term: at for at, term in enumerate(index.vocabulary)}
@@ -63,8 +68,8 @@ class Wikipedia:
         if (name := self._name.get(" ".join(terms(phrase)))) is not None:
             uses = self._index.senses[[name]].toarray()[0]
             fit = fit + 2 * uses / uses.sum()
-        found = np.flatnonzero(fit)
-        best = found[np.argsort(-fit[found], kind="stable")[:count]]
+        candidates = np.flatnonzero(fit)
+        best = candidates[np.argsort(-fit[candidates], kind="stable")[:count]]
         return best, fit[best]
 
     def link_relatedness(self, a: np.ndarray, b: np.ndarray) -> Floats:
@@ -95,7 +100,8 @@ class Wikipedia:
             p: self.articles(p, max(counts)) for p in {phrase for pair in pairs for phrase in pair}
         }
         reach = {
-            p: self.link_relatedness(own, at_large).mean(axis=1) for p, (own, _) in meant.items()
+            p: self.link_relatedness(senses, at_large).mean(axis=1)
+            for p, (senses, _) in meant.items()
         }
 
         def covariances(first: str, second: str) -> Floats:
@@ -107,13 +113,16 @@ class Wikipedia:
                 [u[:k] @ beyond[:k, :k] @ v[:k] / (u[:k].sum() * v[:k].sum()) for k in counts]
             )
 
-        own = {phrase: covariances(phrase, phrase).clip(min=1e-9) for phrase in meant}
-        rows = [covariances(a, b) / np.sqrt(own[a] * own[b]) for a, b in pairs]
+        variance = {phrase: covariances(phrase, phrase).clip(min=1e-9) for phrase in meant}
+        rows = [covariances(a, b) / np.sqrt(variance[a] * variance[b]) for a, b in pairs]
         return pd.DataFrame(rows, columns=list(counts))
 
 
 def cosines(pairs: Pairs, vectors: Mapping[str, ArrayLike]) -> pd.DataFrame:
-    """For an embedding of whole phrases."""
+    """The cosine of each pair's two embeddings, a·b / (|a| |b|), as a table of one column.
+
+    It is NaN if either phrase has no embedding.
+    """
     unit = {p: np.asarray(v) / size for p, v in vectors.items() if (size := np.linalg.norm(v))}
     return pd.DataFrame(
         {0: [unit[a] @ unit[b] if {a, b} <= unit.keys() else np.nan for a, b in pairs]}

@@ -8,15 +8,13 @@ from scipy.stats import chi2_contingency
 
 from heurlib import stats
 from heurlib.communities.agreement import first_ratings
-from heurlib.communities.pools import spearman
-from heurlib.report.tables import grid
 from heurlib.stats import Floats
 
 COMMUNITIES = ["turker", "scholar", "expert"]
 
 
-def summarise(ratings: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Individual ratings in the form of the release: means per pair, and counts per rating."""
+def summarise_ratings(ratings: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Two tables in the form of the paper's release: means per pair, and counts per rating."""
     rows = first_ratings(ratings)
     means = rows.groupby(["kind", "field", "item_id", "community"]).rating.agg(
         mean="mean", n="size"
@@ -26,11 +24,12 @@ def summarise(ratings: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def by_community(means: pd.DataFrame) -> pd.DataFrame:
-    wide = grid(means, "item_id", "community", "mean")
+    """The mean ratings as a grid, with a row per item and a column per community."""
+    wide = stats.grid(means, "item_id", "community", "mean")
     return wide[[name for name in COMMUNITIES if name in wide]]
 
 
-def conditions(means: pd.DataFrame) -> pd.DataFrame:
+def condition_means(means: pd.DataFrame) -> pd.DataFrame:
     """Table 1: the number and the mean of the ratings in each condition."""
     sums = (
         means.assign(total=means["mean"] * means.n)
@@ -41,7 +40,7 @@ def conditions(means: pd.DataFrame) -> pd.DataFrame:
     return table.reindex(COMMUNITIES, level="community").reset_index()
 
 
-def distribution(counts: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, float]]:
+def rating_distribution(counts: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, float]]:
     """Figure 2's percentages, and the chi-square test that the communities share them."""
     table = (
         counts.pivot(index="community", columns="rating", values="n").reindex(COMMUNITIES).fillna(0)
@@ -51,25 +50,35 @@ def distribution(counts: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, float]]:
     return percent, {"chi_square": test.statistic, "df": test.dof, "p": test.pvalue}
 
 
-def spearman_over_items(a: Floats, b: Floats, *, resamples: int, seed: int) -> stats.Estimate:
-    """The interval resamples items: it holds the raters fixed, and is about other such items."""
-    known = np.isfinite(a) & np.isfinite(b)
-    a, b, rng = a[known], b[known], np.random.default_rng(seed)
-    draws = [
-        spearman(a[at], b[at]) for at in rng.integers(max(1, len(a)), size=(resamples, len(a)))
-    ]
-    return stats.from_draws(len(a), spearman(a, b), draws)
+def spearman_over_items(*columns: pd.Series, resamples: int, seed: int) -> stats.Estimate:
+    """Spearman between two columns; given four, that of the first two minus that of the others.
+
+    The interval resamples items. It holds the raters fixed, and is about other such items.
+    """
+    rows = pd.concat(columns, axis=1).dropna().to_numpy(float)
+
+    def statistic(counts: Floats) -> Floats:
+        drawn = np.moveaxis(stats.drawn_rows(rows, counts), -1, 0)
+        first, *second = stats.spearman(drawn[0::2], drawn[1::2])
+        return np.asarray(first - sum(second))
+
+    observed, draws = stats.resample(statistic, len(rows), resamples=resamples, seed=seed)
+    return stats.from_draws(len(rows), observed, draws)
 
 
-def correlations(means: pd.DataFrame, *, resamples: int, seed: int) -> pd.DataFrame:
-    found: dict[tuple[object, ...], stats.Estimate] = {}
-    for kind, own in means.groupby("kind"):
-        wide = by_community(own)
+def ranking_correlations(means: pd.DataFrame, *, resamples: int, seed: int) -> pd.DataFrame:
+    """A table of estimates: Spearman between each two communities' means, by kind of pair.
+
+    The intervals resample items.
+    """
+    correlations = {}
+    for kind, rows in means.groupby("kind"):
+        wide = by_community(rows)
         for a, b in combinations(wide, 2):
-            found[kind, f"{a}_{b}"] = spearman_over_items(
-                wide[a].to_numpy(), wide[b].to_numpy(), resamples=resamples, seed=seed
+            correlations[kind, f"{a}_{b}"] = spearman_over_items(
+                wide[a], wide[b], resamples=resamples, seed=seed
             )
-    return stats.estimates(["kind", "communities"], found).drop(columns=["p", "q"])
+    return stats.estimates(["kind", "communities"], correlations, tests=False)
 
 
 def largest_gaps(means: pd.DataFrame, count: int) -> pd.DataFrame:

@@ -10,7 +10,6 @@ from sklearn.model_selection import KFold
 
 from heurlib import stats
 from heurlib.communities.consensus import spearman_over_items
-from heurlib.communities.pools import spearman
 
 # By algorithm: a row per item, and a column per value of its setting.
 Scores = Mapping[str, pd.DataFrame]
@@ -20,6 +19,7 @@ _WIKIPEDIA = ["milne_witten", "esa"]
 
 
 def best_settings(scores: Scores, gold: pd.Series) -> dict[str, int]:
+    """For each algorithm, the setting whose scores have the highest Spearman with `gold`."""
     return {
         name: table.loc[gold.index].corrwith(gold, method="spearman").fillna(-1).idxmax()
         for name, table in scores.items()
@@ -57,23 +57,20 @@ def performance(
     resamples: int,
     seed: int,
 ) -> pd.DataFrame:
-    """Spearman over the pairs that an algorithm covers, and what percentage of pairs that is."""
-    found: dict[tuple[object, ...], stats.Estimate] = {
-        (name, algorithm): spearman_over_items(
-            values.to_numpy(), golds[name].to_numpy(), resamples=resamples, seed=seed
-        )
+    """A table of estimates: each algorithm's Spearman correlation with each gold standard.
+
+    It is over the pairs that the algorithm can score, and `coverage` is their percentage.
+    """
+    correlations = {
+        (name, algorithm): spearman_over_items(values, golds[name], resamples=resamples, seed=seed)
         for name, table in predicted.items()
         for algorithm, values in table.items()
     }
-    table = stats.estimates(["gold", "algorithm"], found).drop(columns=["p", "q"])
+    table = stats.estimates(["gold", "algorithm"], correlations, tests=False)
     return table.assign(coverage=100 * table.n / table.gold.map(lambda name: len(golds[name])))
 
 
-def rank_errors(predicted: pd.Series, gold: pd.Series) -> pd.Series:
-    return (predicted.rank() - gold.rank()).abs()
-
-
-def paired(
+def performance_gaps(
     predicted: tuple[pd.DataFrame, pd.DataFrame],
     golds: tuple[pd.Series, pd.Series],
     *,
@@ -84,20 +81,11 @@ def paired(
 
     `p` is the paper's test: Wilcoxon's signed ranks on each item's error in rank.
     """
-    found: dict[tuple[object, ...], stats.Estimate] = {}
+    gaps = {}
     for algorithm in predicted[0]:
-        rows = pd.concat(
-            [predicted[0][algorithm], golds[0], predicted[1][algorithm], golds[1]], axis=1
-        ).dropna()
-        values, rng = rows.to_numpy(), np.random.default_rng(seed)
-        picks = [
-            np.arange(len(rows)),
-            *rng.integers(max(1, len(rows)), size=(resamples, len(rows))),
-        ]
-        gaps = [spearman(*values[at, :2].T) - spearman(*values[at, 2:].T) for at in picks]
-        errors = rank_errors(rows.iloc[:, 0], rows.iloc[:, 1]) - rank_errors(
-            rows.iloc[:, 2], rows.iloc[:, 3]
-        )
-        p = wilcoxon(errors).pvalue if errors.any() else np.nan
-        found[algorithm,] = stats.from_draws(len(rows), gaps[0], gaps[1:]) | {"p": p}
-    return stats.estimates(["algorithm"], found)
+        columns = [predicted[0][algorithm], golds[0], predicted[1][algorithm], golds[1]]
+        ranks = pd.concat(columns, axis=1).dropna().rank().to_numpy().T
+        errors = np.abs(ranks[0] - ranks[1]) - np.abs(ranks[2] - ranks[3])
+        gap = spearman_over_items(*columns, resamples=resamples, seed=seed)
+        gaps[algorithm,] = gap | {"p": wilcoxon(errors).pvalue if errors.any() else np.nan}
+    return stats.estimates(["algorithm"], gaps)

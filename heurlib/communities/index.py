@@ -2,30 +2,33 @@
 
 import re
 from array import array
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
-import pooch
-import snowballstemmer
+import Stemmer
 from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from tqdm import tqdm
 
+from heurlib import places
 from heurlib.data import corpus
 from heurlib.data.corpus import Article
 from heurlib.errors import HeurlibError
 from heurlib.models.cache import Arrays, Cache
 
 _WORD = re.compile(r"[^\W\d_]+")
-_stem = cache(snowballstemmer.stemmer("english").stemWord)
+_stem = cache(Stemmer.Stemmer("english").stemWord)
 _LEAD_WORDS = 120
+_LISTS, _MATRICES = ("titles", "leads", "vocabulary", "names"), ("counts", "links", "senses")
 
 
 def terms(text: str) -> list[str]:
+    """The words of a text, in lower case and stemmed."""
     return [_stem(word) for word in _WORD.findall(text.lower())]
 
 
@@ -42,21 +45,14 @@ class Index:
     senses: sparse.csr_array
 
 
-def _numbering() -> defaultdict[str, int]:
-    numbers: defaultdict[str, int] = defaultdict()
-    numbers.default_factory = numbers.__len__
-    return numbers
-
-
 def _matrix(cells: Counter[tuple[int, int]], shape: tuple[int, int]) -> sparse.csr_array:
-    places = np.array(list(cells), dtype=np.int32).reshape(-1, 2).T
-    return sparse.csr_array(
-        (np.array(list(cells.values()), np.float32), tuple(places)), shape=shape
-    )
+    where = tuple(np.array(list(cells), dtype=np.int32).reshape(-1, 2).T)
+    return sparse.csr_array((list(cells.values()), where), shape=shape, dtype=np.float32)
 
 
-def build(articles: Iterable[Article]) -> Index:
-    titles, leads, redirects, vocabulary = [], [], {}, _numbering()
+def build_index(articles: Iterable[Article]) -> Index:
+    """An `Index` of the articles' stemmed words, links and names, for `Wikipedia` to use."""
+    titles, leads, redirects, vocabulary = [], [], {}, dict[str, int]()
     columns, values, ends = array("i"), array("f"), array("q", [0])
     outgoing, anchors = [], Counter[tuple[str, str]]()
     for article in articles:
@@ -66,7 +62,7 @@ def build(articles: Iterable[Article]) -> Index:
         stems = Counter[int]()
         for word, count in Counter(_WORD.findall(article.text.lower())).items():
             if word not in ENGLISH_STOP_WORDS:
-                stems[vocabulary[_stem(word)]] += count
+                stems[vocabulary.setdefault(_stem(word), len(vocabulary))] += count
         columns.extend(stems)
         values.extend(stems.values())
         ends.append(len(columns))
@@ -81,61 +77,43 @@ def build(articles: Iterable[Article]) -> Index:
     place = {title: at for at, title in enumerate(titles)}
     place |= {old: place[new] for old, new in redirects.items() if new in place}
     links = Counter(
-        {(at, place[t]): 1 for at, own in enumerate(outgoing) for t in own if t in place}
+        {(at, place[t]): 1 for at, targets in enumerate(outgoing) for t in targets if t in place}
     )
-    # A title or a redirect names its article once; each link does so again by its anchor text.
+    # Each title and redirect counts as one use of a name for its article, as does each link.
     anchors.update((title, title) for title in place)
-    names, senses = _numbering(), Counter[tuple[int, int]]()
+    names, senses = dict[str, int](), Counter[tuple[int, int]]()
     for (anchor, target), count in anchors.items():
         if target in place and (name := " ".join(terms(anchor.partition(" (")[0]))):
-            senses[names[name], place[target]] += count
+            senses[names.setdefault(name, len(names)), place[target]] += count
     counts = sparse.csr_array((values, columns, ends), shape=(len(titles), len(vocabulary)))
-    size = len(titles)
-    return Index(
-        titles,
-        leads,
-        list(vocabulary),
-        list(names),
-        counts.T.tocsr(),
-        _matrix(links, (size, size)),
-        _matrix(senses, (len(names), size)),
-    )
+    linked = _matrix(links, (len(titles), len(titles)))
+    named = _matrix(senses, (len(names), len(titles)))
+    return Index(titles, leads, list(vocabulary), list(names), counts.T.tocsr(), linked, named)
 
 
 def _packed(index: Index) -> Arrays:
-    arrays = {}
-    for name, value in vars(index).items():
-        if isinstance(value, list):
-            arrays[name] = np.frombuffer("\n".join(value).encode(), np.uint8)
-        else:
-            arrays |= {
-                f"{name}.{part}": np.asarray(getattr(value, part))
-                for part in ("data", "indices", "indptr", "shape")
-            }
-    return arrays
+    """The index as plain arrays, because loading a pickle from a shared folder could run code."""
+    packed = {name: "\n".join(getattr(index, name)).encode() for name in _LISTS}
+    for name in _MATRICES:
+        sparse.save_npz(file := BytesIO(), getattr(index, name), compressed=False)
+        packed[name] = file.getvalue()
+    return {name: np.frombuffer(content, np.uint8) for name, content in packed.items()}
 
 
 def _unpacked(arrays: Arrays) -> Index:
-    lists = [
-        arrays[name].tobytes().decode().split("\n")
-        for name in ("titles", "leads", "vocabulary", "names")
-    ]
-    matrices = [
-        sparse.csr_array(
-            tuple(arrays[f"{name}.{part}"] for part in ("data", "indices", "indptr")),
-            shape=tuple(arrays[f"{name}.shape"]),
-        )
-        for name in ("counts", "links", "senses")
-    ]
-    return Index(*lists, *matrices)
+    lists = (arrays[name].tobytes().decode().split("\n") for name in _LISTS)
+    return Index(*lists, *(sparse.load_npz(BytesIO(arrays[name].data)) for name in _MATRICES))
 
 
-def cached(read: Callable[..., Iterable[Article]], files: list[Path], folder: Path) -> Index:
+def cached_index(read: Callable[..., Iterable[Article]], files: list[Path], folder: Path) -> Index:
     """The index of `read(*files)`, built again only when those files or this code change."""
-    digests = (pooch.file_hash(str(path)) for path in (*files, __file__, corpus.__file__))
+    files = [places.resolve(file) for file in files]
+    digests = map(places.sha256, [*files, Path(__file__), Path(corpus.__file__)])
     store, name = Cache(folder), "index-" + "".join(digest[:16] for digest in digests)
     if (arrays := store.get(name)) is not None:
         return _unpacked(arrays)
-    index = build(tqdm(read(*files), "  indexing", unit=" articles", delay=60, mininterval=20))
+    index = build_index(
+        tqdm(read(*files), "  indexing", unit=" articles", delay=60, mininterval=20)
+    )
     store.put(name, _packed(index))
     return index

@@ -3,28 +3,21 @@
 Whatever is permuted or resampled is the rater: a harsh rater is harsh on all of their items.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.stats import f as f_distribution
-from scipy.stats import norm, rankdata
+from scipy.stats import norm
 
 from heurlib import stats
 from heurlib.communities.agreement import first_ratings
-from heurlib.stats import Floats
+from heurlib.stats import Floats, spearman
 
-
-def spearman(a: Floats, b: Floats) -> float:
-    """Over the places where both are known. Means that differ only by rounding are ties."""
-    known = np.isfinite(a) & np.isfinite(b)
-    if known.sum() < 3:
-        return np.nan
-    x, y = (rankdata(values[known].round(9)) - (known.sum() + 1) / 2 for values in (a, b))
-    scale = np.sqrt((x @ x) * (y @ y))
-    return float(x @ y / scale) if scale else np.nan
+_KEYS = ["community_a", "community_b", "measure"]
 
 
 class Consensus:
@@ -39,19 +32,16 @@ class Consensus:
         self._counts = sparse.csr_array((np.ones(len(item)), (item, rater)))
 
     def means(self, weights: np.ndarray) -> Floats:
-        counts = self._counts @ weights.astype(float)
-        return np.asarray(self._sums @ weights.astype(float) / np.where(counts > 0, counts, np.nan))
-
-    def resampled(self, rng: np.random.Generator) -> Floats:
-        raters = len(self.community)
-        return self.means(np.bincount(rng.choice(raters, raters), minlength=raters))
+        """Each item's mean. `weights` has a weight per rater, or a row of them for each draw."""
+        columns = weights.T.astype(float)
+        counts = self._counts @ columns
+        return np.asarray(self._sums @ columns / np.where(counts > 0, counts, np.nan)).T
 
     def random_pools(
         self, inside: np.ndarray, count: int, seed: int
     ) -> Iterator[tuple[Floats, Floats]]:
-        rng = np.random.default_rng(seed)
-        for _ in range(count):
-            dealt = rng.permutation(inside)
+        """Yields the item means of two pools, in batches with a row per random deal of raters."""
+        for dealt in stats.deals(inside, count, seed, max(self._sums.shape)):
             yield self.means(dealt), self.means(~dealt)
 
 
@@ -62,9 +52,10 @@ def shared(ratings: pd.DataFrame, a: str, b: str) -> pd.DataFrame:
     return rows[rows.groupby("item_id").community.transform("nunique") == 2]
 
 
-def _gap(a: Floats, b: Floats) -> float:
-    differences = (a - b)[np.isfinite(a - b)]
-    return float(differences.mean()) if len(differences) else np.nan
+def _gap(a: Floats, b: Floats) -> Any:
+    """The mean difference along the last axis, over the items that both pools have."""
+    known = np.isfinite(a - b).sum(axis=-1)
+    return np.nansum(a - b, axis=-1) / np.where(known, known, np.nan)
 
 
 def _shifts_not_rejected(gap: float, gaps: Floats, leans: Floats) -> tuple[float, float]:
@@ -76,7 +67,7 @@ def _shifts_not_rejected(gap: float, gaps: Floats, leans: Floats) -> tuple[float
     gaps, leans = gaps[np.isfinite(gaps)], leans[np.isfinite(gaps)]
     with np.errstate(divide="ignore", invalid="ignore"):
         ends = np.sort([(gap - gaps) / (1 - leans), (gap + gaps) / (1 + leans)], axis=0)
-    # A deal that gives the real pools again is as extreme whatever the shift.
+    # A deal that happens to repeat the real pools is as extreme as they are, under any shift.
     ends[:, np.abs(leans) > 1 - 1e-9] = [[-np.inf], [np.inf]]
     needed = (len(gaps) + 1) // 20
     if not needed:
@@ -85,54 +76,69 @@ def _shifts_not_rejected(gap: float, gaps: Floats, leans: Floats) -> tuple[float
     return (low, high) if np.isfinite(high - low) else (np.nan, np.nan)
 
 
-def compare_pair(
-    rows: pd.DataFrame, a: str, b: str, *, resamples: int, seed: int
-) -> dict[str, object]:
-    """Level and ranking of two communities, given their `shared` rows."""
+def compare_pools(rows: pd.DataFrame, a: str, b: str, *, resamples: int, seed: int) -> pd.DataFrame:
+    """A table of estimates for two communities, given their rows from `pool_pairs`.
+
+    Its measures are `level`, the mean over items of a's mean rating minus b's; `ranking`, the
+    Spearman correlation of those means; and `random_ranking`, the median and 95% range of that
+    correlation when the same raters are dealt into two pools at random. Both p-values come from
+    those deals, and the level's interval holds every gap that its test would not reject.
+    """
     consensus = Consensus(rows)
     inside = consensus.community == a
     means = consensus.means(inside), consensus.means(~inside)
-    gap, rho = _gap(*means), spearman(*means)
-    # The same deals of ratings that are 1 in the first pool and 0 in the other.
+    gap, rho, items = _gap(*means), spearman(*means), len(consensus.items)
+    # The interval needs the same deals for ratings that are 1 in the first pool and 0 in the other.
     membership = Consensus(rows.assign(rating=rows.community == a))
     deals = zip(
         *(c.random_pools(inside, resamples, seed) for c in (consensus, membership)), strict=True
     )
-    gaps, rhos, leans = np.array([(_gap(*m), spearman(*m), _gap(*lean)) for m, lean in deals]).T
-    testable = min(inside.sum(), (~inside).sum()) > 1
-    gap_low, gap_high = _shifts_not_rejected(gap, gaps, leans) if testable else (np.nan, np.nan)
-    baseline = rhos[np.isfinite(rhos)]
-    low, middle, high = np.percentile(baseline, [2.5, 50, 97.5]) if len(baseline) else [np.nan] * 3
-    return {
-        "community_a": a,
-        "community_b": b,
-        "mean_gap": gap,
-        "p_value": stats.share_beyond(abs(gap), np.abs(gaps)) if testable else np.nan,
-        "spearman": rho,
-        "spearman_baseline": middle,
-        "gap_low": gap_low,
-        "gap_high": gap_high,
-        "baseline_low": low,
-        "baseline_high": high,
-        "p_ranking": stats.share_beyond(-rho, -baseline) if testable else np.nan,
-        "raters_a": int(inside.sum()),
-        "raters_b": int((~inside).sum()),
-        "shared_items": len(consensus.items),
-    }
+    gaps, rhos, leans = np.hstack([(_gap(*m), spearman(*m), _gap(*lean)) for m, lean in deals])
+    level, ranking = stats.estimate(items, gap), stats.estimate(items, rho)
+    if min(inside.sum(), (~inside).sum()) > 1:
+        interval = _shifts_not_rejected(gap, gaps, leans)
+        level = stats.estimate(items, gap, *interval, stats.share_beyond(abs(gap), np.abs(gaps)))
+        ranking["p"] = stats.share_beyond(-rho, -rhos)
+    at_random = stats.from_draws(items, pd.Series(rhos).median(), rhos) | {"p": np.nan}
+    measures = {"level": level, "ranking": ranking, "random_ranking": at_random}
+    table = stats.estimates(_KEYS, {(a, b, name): value for name, value in measures.items()})
+    return table.assign(raters_a=inside.sum(), raters_b=(~inside).sum(), shared_items=items)
 
 
-def pairs(ratings: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
-    """Each pair of communities that has items in common, in alphabetical order."""
+def pool_pairs(ratings: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    """Yields `a, b, rows` for each two communities that have items in common, alphabetically.
+
+    The rows are their first ratings of those items.
+    """
     for a, b in combinations(sorted(ratings.community.unique()), 2):
         if len(rows := shared(ratings, a, b)):
             yield a, b, rows
 
 
-def with_q(found: list[dict[str, object]]) -> pd.DataFrame:
-    table = pd.DataFrame(found)
-    return table.assign(
-        q_value=stats.adjusted(table.p_value), q_ranking=stats.adjusted(table.p_ranking)
+def join_comparisons(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Several results of `compare_pools` as one table, with `q` adjusted within each measure."""
+    joined = pd.concat(tables, ignore_index=True)
+    return joined.assign(q=joined.groupby("measure").p.transform(stats.adjusted))
+
+
+def one_row_per_pair(comparisons: pd.DataFrame) -> pd.DataFrame:
+    """The result of `join_comparisons` in the layout of `communities.csv`. Added columns stay."""
+    level, ranking, random = (
+        rows.reset_index(drop=True) for _, rows in comparisons.groupby("measure", sort=False)
     )
+    table = level[_KEYS[:2]].assign(
+        mean_gap=level.estimate,
+        p_value=level.p,
+        spearman=ranking.estimate,
+        spearman_baseline=random.estimate,
+        gap_low=level.ci_low,
+        gap_high=level.ci_high,
+        baseline_low=random.ci_low,
+        baseline_high=random.ci_high,
+        p_ranking=ranking.p,
+    )
+    added = level.drop(columns=[*_KEYS, *stats.ESTIMATE_COLUMNS, "q"])
+    return table.join(added).assign(q_value=level.q, q_ranking=ranking.q)
 
 
 def _by_item(rows: pd.DataFrame, a: str) -> tuple[pd.DataFrame, pd.DataFrame, pd.Series]:
@@ -168,7 +174,10 @@ def item_tests(rows: pd.DataFrame, a: str, b: str) -> pd.DataFrame:
 
 
 def anova(rows: pd.DataFrame, a: str) -> dict[str, float]:
-    """The F-test of community after item. Like the paper's, it takes ratings to be independent."""
+    """The F-test of community after item, as `F`, `df` and `p_by_ratings`.
+
+    Like the paper's test it takes ratings to be independent, so its p-value is too small.
+    """
     first, second, variance = _by_item(rows, a)
     sizes = first["count"] + second["count"]
     weights = first["count"] * second["count"] / sizes
@@ -179,14 +188,15 @@ def anova(rows: pd.DataFrame, a: str) -> dict[str, float]:
 
 
 def self_consistency(ratings: pd.DataFrame, *, resamples: int, seed: int) -> pd.DataFrame:
-    """The within-community bootstrap: Spearman between the consensus of two redrawn pools."""
-    found: dict[tuple[object, ...], stats.Estimate] = {}
-    for community, own in first_ratings(ratings).groupby("community", sort=False):
-        consensus, rng = Consensus(own), np.random.default_rng(seed)
-        draws = [
-            spearman(consensus.resampled(rng), consensus.resampled(rng)) for _ in range(resamples)
-        ]
-        found[community,] = stats.from_draws(
-            len(consensus.community), pd.Series(draws).median(), draws
-        )
-    return stats.estimates(["community"], found).drop(columns=["p", "q"])
+    """A table of estimates: how well each community's ranking of the items agrees with itself.
+
+    This is the paper's within-community bootstrap. Two pools are redrawn from the community's
+    raters, and the estimate is the median Spearman between their mean ratings.
+    """
+    estimates = {}
+    for community, rows in first_ratings(ratings).groupby("community", sort=False):
+        consensus, raters = Consensus(rows), rows.rater_id.nunique()
+        _, means = stats.resample(consensus.means, raters, resamples=2 * resamples, seed=seed)
+        draws = spearman(means[0::2], means[1::2])
+        estimates[community,] = stats.from_draws(raters, pd.Series(draws).median(), draws)
+    return stats.estimates(["community"], estimates, tests=False)

@@ -14,7 +14,7 @@ def _passed(answers: pd.DataFrame) -> pd.Series:
     return right.groupby(checks.rater_id).all()
 
 
-def clean(answers: pd.DataFrame, raters: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+def clean_survey(answers: pd.DataFrame, raters: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The ratings with their `community` and `repeat`, and a ledger of the answers.
 
     `answers` has rater_id, item_id, kind, field and rating, in the order given; "don't know" is
@@ -34,7 +34,7 @@ def clean(answers: pd.DataFrame, raters: pd.DataFrame) -> tuple[pd.DataFrame, pd
     kept = rows[outcome == "kept"]
     # Expertise belongs to the rating: a biologist is an expert on biology and a scholar otherwise.
     expert = np.array(
-        [field in own for field, own in zip(kept.field, kept.fields, strict=True)], bool
+        [field in fields for field, fields in zip(kept.field, kept.fields, strict=True)], bool
     )
     community = (
         pd.Series("scholar", kept.index).mask(expert, "expert").mask(kept.is_turker, "turker")

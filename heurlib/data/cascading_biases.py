@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from heurlib.data import nangia
 from heurlib.data.registry import fetch, is_available
 from heurlib.data.tables import Study, check_examples, working_order
 
@@ -86,7 +85,17 @@ def skimmed_correctly(path: Path, answers: pd.Series) -> pd.Series:
     return answers == chosen
 
 
+def read_other_domain(path: Path) -> pd.DataFrame:
+    """Figure 3's stand-in: the questions of Nangia et al. (2021) on passages outside Wikipedia."""
+    rows = pd.DataFrame(json.loads(path.read_bytes()))
+    names = {"question_id": "example_id", "worker_id": "annotator_id", "document": "passage"}
+    examples = rows[[*names, "question", "options"]].rename(columns=names)
+    answer = rows.gold_answer.str.removeprefix("option").astype(int) - 1
+    return check_examples(examples.assign(answer=answer), path.name)
+
+
 def load() -> Study:
+    """The paper's whole study. Its files are downloaded if need be."""
     examples = read_questions(_file("complete_data.json"), "cb")
     solved = {
         model: np.load(_file(f"predictions/{name}")) == 1
@@ -103,4 +112,4 @@ def load() -> Study:
     )
     if not is_available("nangia2021"):  # only figure 3 needs it
         return study
-    return replace(study, other_domain=nangia.read(fetch("nangia2021/justification.json")))
+    return replace(study, other_domain=read_other_domain(fetch("nangia2021/justification.json")))

@@ -22,7 +22,10 @@ _NOT_PROSE = ("file:", "image:", "category:")
 
 @dataclass(frozen=True)
 class Article:
-    """`links` holds (title, anchor text); the anchor is empty where the corpus has none."""
+    """One page of an encyclopedia, or a `redirect` to another.
+
+    `links` holds pairs of title and anchor text. The anchor is empty where the corpus has none.
+    """
 
     title: str
     text: str = ""
@@ -44,8 +47,8 @@ def _members(archive: Path) -> Iterator[tuple[Path, str]]:
                 yield name, file.read().decode(errors="replace")
 
 
-def wikispeedia(graph: Path, texts: Path) -> Iterator[Article]:
-    """`graph` is links.tsv, or the published archive that holds it."""
+def read_wikispeedia(graph: Path, texts: Path) -> Iterator[Article]:
+    """Yields Wikispeedia's articles, from the two files that `wikispeedia_files` returns."""
     if graph.suffix == ".tsv":
         listed = graph.read_text("utf-8")
     else:
@@ -76,7 +79,7 @@ def _page(page: ElementTree.Element) -> Article:
     return Article(title, code.strip_code(), tuple(links))
 
 
-def mediawiki(path: Path) -> Iterator[Article]:
+def read_mediawiki(path: Path) -> Iterator[Article]:
     """The articles and redirects of a `.xml`, `.xml.bz2` or `.xml.gz` dump."""
     opener: Any = {".bz2": bz2.open, ".gz": gzip.open}.get(path.suffix.lower(), open)
     try:

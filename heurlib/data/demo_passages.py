@@ -121,25 +121,17 @@ _PLACES = [
 
 
 @dataclass(frozen=True)
-class Fact:
-    """A topic as one passage states it: its values in the order true, decoy, unmentioned."""
-
-    topic: Topic
-    values: list[list[str]]
-
-
-@dataclass(frozen=True)
 class Passage:
+    """Each fact is a topic with its values, in the order true, decoy, unmentioned."""
+
     place: str
-    facts: list[Fact]
+    facts: list[tuple[Topic, list[list[str]]]]
 
     @property
     def text(self) -> str:
         return " ".join(
-            fact.topic.sentence.format(
-                place=self.place, value=fact.values[0][0], decoy=fact.values[1][0]
-            )
-            for fact in self.facts
+            topic.sentence.format(place=self.place, value=values[0][0], decoy=values[1][0])
+            for topic, values in self.facts
         )
 
 
@@ -148,6 +140,6 @@ def write_passages(count: int, rng: np.random.Generator) -> list[Passage]:
     passages = []
     for place in rng.permutation(_PLACES)[:count]:
         topics = [TOPICS[i] for i in rng.permutation(len(TOPICS))[: rng.integers(5, 13)]]
-        facts = [Fact(topic, rng.permutation(topic.wordings).tolist()) for topic in topics]
+        facts = [(topic, rng.permutation(topic.wordings).tolist()) for topic in topics]
         passages.append(Passage(str(place), facts))
     return passages

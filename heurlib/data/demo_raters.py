@@ -47,8 +47,11 @@ def true_relatedness(seed: int) -> pd.DataFrame:
     )
 
 
-def survey(seed: int = 0, strength: float = 1.0) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The answers and the raters. At `strength` 0, the communities rate alike."""
+def simulate_survey(seed: int = 0, strength: float = 1.0) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A simulated survey's answers and raters, as `clean_survey` takes them.
+
+    At `strength` 0, the communities rate alike.
+    """
     rng, pairs = np.random.default_rng([seed, 2]), true_relatedness(seed).groupby("field").head(50)
     pairs["lay_view"] = rng.normal(0, 0.5, len(pairs))
     answers, raters = [], []
@@ -57,16 +60,16 @@ def survey(seed: int = 0, strength: float = 1.0) -> tuple[pd.DataFrame, pd.DataF
         fields = [] if is_turker or number % 5 > 2 else [_FIELDS[number % 3]]
         others = [field for field in rng.permutation(_FIELDS) if field not in fields]
         shares = {"general": 10} | dict.fromkeys([*fields, *others][:2], 25)
-        own = pd.concat(
+        shown = pd.concat(
             pairs[pairs.field == field].sample(n, random_state=rng) for field, n in shares.items()
         )
-        own = pd.concat([own, own.sample(5, random_state=rng)])
+        shown = pd.concat([shown, shown.sample(5, random_state=rng)])
         harshness, careless, finished = (
             rng.normal(0, 0.25),
             rng.random() < 0.06,
             rng.random() > 0.05,
         )
-        for pair in own[: None if finished else 20].itertuples():
+        for pair in shown[: None if finished else 20].itertuples():
             community = "turker" if is_turker else "expert" if pair.field in fields else "scholar"
             lowered, noise = _PLANTED[community]
             felt = strength * (pair.field != "general")
@@ -90,8 +93,8 @@ def survey(seed: int = 0, strength: float = 1.0) -> tuple[pd.DataFrame, pd.DataF
     )
 
 
-def encyclopedia(seed: int = 0, size: int = 400) -> Iterator[Article]:
-    """Articles mention the concepts near them, and link to the articles near them."""
+def simulate_encyclopedia(seed: int = 0, size: int = 400) -> Iterator[Article]:
+    """Yields simulated articles, which mention and link to the concepts that lie near them."""
     rng, space = np.random.default_rng([seed, 3]), _space(seed)
     points = np.vstack([space, rng.normal(size=(size - len(space), space.shape[1]))])
     points /= np.linalg.norm(points, axis=1, keepdims=True)

@@ -24,7 +24,10 @@ def _means(name: str) -> pd.DataFrame:
 
 
 def plurasr_means() -> pd.DataFrame:
-    """`kind, field, item_id, community, mean, n`. An item's id is its two concepts."""
+    """The paper's mean ratings from 0 to 4, as `kind, field, item_id, community, mean, n`.
+
+    An item's id is its two concepts, as in `plane / car`.
+    """
     field = {item: name for name in FIELDS for item in _means(f"specific-{name}").item_id}
     files = [
         "general-turker",
@@ -44,7 +47,7 @@ def plurasr_means() -> pd.DataFrame:
 
 
 def plurasr_counts() -> pd.DataFrame:
-    """`kind, community, rating, n`: how often each rating was given."""
+    """How often the paper's raters gave each rating, as `kind, community, rating, n`."""
     text = fetch("plurasr200/histogram.txt").read_text("utf-8")
     rows = [
         (kind, _COMMUNITY[who], int(rating) - 1, int(n))
@@ -58,7 +61,7 @@ def plurasr_counts() -> pd.DataFrame:
 
 
 def wordsim_means() -> pd.Series:
-    """One pair is listed twice; it gets the mean of the two."""
+    """WordSim353's mean ratings by `item_id`. The one pair that it lists twice gets their mean."""
     rows = _table("wordsim353/combined.tab", sep="\t")
     return (
         rows["Human (mean)"]
@@ -75,7 +78,10 @@ def _slots(wide: pd.DataFrame, community: str, prefix: str = "") -> pd.DataFrame
 
 
 def wordsim_ratings() -> pd.DataFrame:
-    """Its two sets have different pairs, so they can be described but not compared."""
+    """WordSim353's individual ratings, with its two sets as the communities.
+
+    The sets have different pairs, so they can be described but not compared.
+    """
     parts = (
         _slots(_table(f"wordsim353/{name}.tab", sep="\t"), name, name) for name in ("set1", "set2")
     )
@@ -83,6 +89,7 @@ def wordsim_ratings() -> pd.DataFrame:
 
 
 def multilingual_ratings() -> pd.DataFrame:
+    """The ratings of multilingual WordSim353, with the language as the community."""
     parts = (_slots(_table(f"multilingual_ws353/MWS353_{name}.txt"), name) for name in LANGUAGES)
     return pd.concat(parts, ignore_index=True)
 

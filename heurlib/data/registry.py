@@ -19,6 +19,8 @@ _REMEDY = (
 
 @dataclass(frozen=True)
 class Source:
+    """A published file: its path in the data folder, its hash if one is known, and its URL."""
+
     file: str
     sha256: str | None
     url: str
@@ -50,8 +52,8 @@ def _unavailable(cause: str) -> DataUnavailableError:
 
 
 def data_folder() -> Path:
-    own = os.environ.get("HEURLIB_DATA")
-    return places.resolve(own) if own else places.download_cache()
+    named = os.environ.get("HEURLIB_DATA")
+    return places.resolve(named) if named else places.download_cache()
 
 
 def local_path(source: Source) -> Path:
@@ -108,9 +110,10 @@ def is_available(name: str) -> bool:
 
 
 def wikispeedia_files() -> list[Path]:
-    """Its links, and then its texts."""
+    """The paths of Wikispeedia's links and of its texts. They are downloaded if need be."""
     return fetch_set("wikispeedia")
 
 
 def fetch(file: str) -> Path:
+    """A verified local copy of one of the files in sources.csv."""
     return locate(sources()[file])

@@ -27,14 +27,14 @@ _SOLVERS = {
 def _write(passage: Passage, takes: dict[str, bool], rng: np.random.Generator) -> dict[str, Any]:
     """One example, by a writer who takes the given shortcuts this time."""
     last = len(passage.facts) - 1
-    fact = passage.facts[rng.choice([0, last]) if takes["use_edges"] else rng.integers(1, last)]
-    true, decoy, *unmentioned = fact.values
+    sentence = rng.choice([0, last]) if takes["use_edges"] else rng.integers(1, last)
+    topic, (true, decoy, *unmentioned) = passage.facts[sentence]
     if takes["copy"]:
-        question = fact.topic.copied.format(place=passage.place)
+        question = topic.copied.format(place=passage.place)
         right, wrong = true[0], [value[0] for value in unmentioned]
     else:
         opening = "What" if takes["be_brief"] else rng.choice(_OPENINGS)
-        question = f"{opening} {fact.topic.reworded} on {passage.place}?"
+        question = f"{opening} {topic.reworded} on {passage.place}?"
         right, wrong = true[rng.integers(2)], [decoy[0], unmentioned[0][0], unmentioned[1][1]]
     answer = 0 if takes["answer_first"] else int(rng.integers(4))
     options = [str(option) for option in rng.permutation(wrong)]
@@ -98,7 +98,7 @@ def _labels(examples: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
         "comprehension": ([0.4, 0.4, *[0.04] * 5], [0.75, 0.05, *[0.04] * 5]),
     }
     rows = [
-        (example_id, dimension, str(rng.choice(LABELS[dimension], p=chances[copied])))
+        (example_id, dimension, str(rng.choice(list(LABELS[dimension]), p=chances[copied])))
         for example_id, copied in zip(examples.example_id, examples.copied, strict=True)
         for dimension, chances in shares.items()
     ]

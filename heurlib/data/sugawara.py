@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from heurlib import places
 from heurlib.data.tables import check_examples
 from heurlib.errors import HeurlibError
 
@@ -46,9 +47,9 @@ def _example(record: Any, number: int, path: Path) -> dict[str, Any]:
     }
 
 
-def read(path: str | Path) -> tuple[pd.DataFrame, pd.DataFrame]:
+def read_sugawara(path: str | Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The valid questions of the standard collection that have their passage, and a ledger."""
-    path = Path(path).expanduser()
+    path = places.resolve(path)
     try:
         records = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError) as error:

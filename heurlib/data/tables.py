@@ -1,7 +1,8 @@
 """The tables that every analysis reads. docs/library.md describes their columns."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from enum import StrEnum
 from itertools import repeat
 from typing import Any
 
@@ -11,29 +12,43 @@ from numpy.typing import ArrayLike
 
 from heurlib.errors import HeurlibError
 
+# The paper's qualitative labels by dimension, each with its meaning in our own words.
 LABELS = {
-    "validity": ["valid", "unsolvable", "incorrect", "ambiguous"],
-    "context": [
-        "word_matching",
-        "paraphrasing",
-        "single_sentence",
-        "multi_sentence",
-        "coreference",
-    ],
-    "comprehension": [
-        "explicit",
-        "implicit",
-        "negation",
-        "factuality",
-        "spatial_temporal",
-        "numerical",
-        "whole_passage",
-    ],
+    "validity": {
+        "valid": "It has one right answer, which the passage supports, and that one is marked.",
+        "unsolvable": "The passage does not settle it, or it makes no sense.",
+        "incorrect": "The wrong option is marked.",
+        "ambiguous": "More than one option is right.",
+    },
+    "context": {
+        "word_matching": "Its words point straight to the spot that holds the answer.",
+        "paraphrasing": "It puts one sentence in other words.",
+        "single_sentence": "One sentence is enough, but it takes an inference.",
+        "multi_sentence": "Facts from several sentences must be put together.",
+        "coreference": "One must work out what a word such as 'it' or 'she' stands for.",
+    },
+    "comprehension": {
+        "explicit": "It asks for something that the passage says.",
+        "implicit": "It asks for something that only follows from the passage.",
+        "negation": "It asks what is not the case.",
+        "factuality": "It asks which statement is true, or false.",
+        "spatial_temporal": "It is about where things are, or the order of events.",
+        "numerical": "It takes counting or arithmetic.",
+        "whole_passage": "It is about the passage as a whole, or its author's view.",
+    },
 }
 
 
-def _no_rows(*columns: str) -> pd.DataFrame:
-    return pd.DataFrame(columns=list(columns), dtype=str)
+class Scale(StrEnum):
+    """What the numbers in a table of ratings mean."""
+
+    INTERVAL = "interval"  # their differences can be compared
+    ORDINAL = "ordinal"  # only their order counts
+    UNORDERED = "unordered"  # they only tell classes apart
+
+
+def _empty(*columns: str) -> Callable[[], pd.DataFrame]:
+    return lambda: pd.DataFrame(columns=list(columns), dtype=str)
 
 
 @dataclass(frozen=True)
@@ -41,19 +56,13 @@ class Study:
     """Written examples, and whatever else is known about them and their writers."""
 
     examples: pd.DataFrame
-    reflection: pd.DataFrame = field(
-        default_factory=lambda: _no_rows("annotator_id", "test", "score")
-    )
-    predictions: pd.DataFrame = field(
-        default_factory=lambda: _no_rows("example_id", "model", "correct")
-    )
-    labels: pd.DataFrame = field(
-        default_factory=lambda: _no_rows("example_id", "dimension", "label")
-    )
-    training: pd.DataFrame = field(default_factory=lambda: _no_rows("example_id"))
-    other_domain: pd.DataFrame = field(default_factory=lambda: _no_rows("example_id"))
-    planted: pd.DataFrame = field(default_factory=lambda: _no_rows("annotator_id", "propensity"))
-    reading: pd.DataFrame = field(default_factory=lambda: _no_rows("what", "how"))
+    reflection: pd.DataFrame = field(default_factory=_empty("annotator_id", "test", "score"))
+    predictions: pd.DataFrame = field(default_factory=_empty("example_id", "model", "correct"))
+    labels: pd.DataFrame = field(default_factory=_empty("example_id", "dimension", "label"))
+    training: pd.DataFrame = field(default_factory=_empty("example_id"))
+    other_domain: pd.DataFrame = field(default_factory=_empty("example_id"))
+    planted: pd.DataFrame = field(default_factory=_empty("annotator_id", "propensity"))
+    reading: pd.DataFrame = field(default_factory=_empty("what", "how"))
 
 
 def _not_texts(options: Any) -> bool:

@@ -18,7 +18,7 @@ _ROWS = [
 ]
 
 
-def examples() -> pd.DataFrame:
+def toy_examples() -> pd.DataFrame:
     """Three questions each by a made-up hasty writer and a made-up careful one."""
     columns = ["annotator_id", "passage", "question", "options", "answer", "seconds"]
     rows = pd.DataFrame(_ROWS, columns=columns)

@@ -22,7 +22,7 @@ CRAWL = Source(
 
 
 def _parse(lines: Iterable[str], words: Collection[str], path: Path) -> Vectors:
-    found: Vectors = {}
+    vectors: Vectors = {}
     promised = size = rows = 0
     for number, line in enumerate(lines, 1):
         if line.isspace():
@@ -33,7 +33,7 @@ def _parse(lines: Iterable[str], words: Collection[str], path: Path) -> Vectors:
             promised, size = int(word), int(values)
             continue
         rows += 1
-        if word not in words or word in found:
+        if word not in words or word in vectors:
             continue
         try:
             vector = np.array(values.split(), dtype=np.float32)
@@ -45,10 +45,10 @@ def _parse(lines: Iterable[str], words: Collection[str], path: Path) -> Vectors:
                 f"{path}, line {number}: expected a word and {size or 'its'} numbers, separated by "
                 "spaces and with decimal points."
             )
-        found[word] = vector
+        vectors[word] = vector
     if rows < promised:
         raise HeurlibError(f"{path} ends after {rows:,} of its {promised:,} words. Get it again.")
-    return found
+    return vectors
 
 
 def read(path: Path, words: Collection[str]) -> Vectors:

@@ -1,5 +1,7 @@
 """The per-example counts that several features share, each worked out once."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
@@ -54,17 +56,16 @@ def _count_block(block: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(counts, index=block.index)
 
 
+def blocks_by_passage(examples: pd.DataFrame, task: str) -> Iterator[pd.DataFrame]:
+    """The rows in blocks, with a progress bar. Those that share a passage come together."""
+    passages = text.numbered(examples.get("passage", examples.annotator_id))
+    order = np.argsort(passages.to_numpy(), kind="stable")
+    for start in tqdm(range(0, len(examples), _BLOCK), f"  {task}", unit=" blocks", delay=10):
+        yield examples.take(order[start : start + _BLOCK])
+
+
 def with_counts(examples: pd.DataFrame) -> pd.DataFrame:
     """`examples` with token counts and common subsequences, as far as its columns allow."""
-    if len(examples) <= _BLOCK:
-        counts = _count_block(examples)
-    else:
-        rows = examples.reset_index(drop=True)
-        # Rows that share a passage go into one block, where it is tokenised once.
-        order = np.argsort(pd.factorize(rows.passage)[0]) if "passage" in rows else rows.index
-        starts = tqdm(range(0, len(rows), _BLOCK), "  measuring", unit=" blocks", delay=10)
-        blocks = (rows.take(order[start : start + _BLOCK]) for start in starts)
-        counts = pd.concat(map(_count_block, blocks)).sort_index().set_axis(examples.index)
-    return pd.concat(
-        [examples[examples.columns.difference(counts.columns, sort=False)], counts], axis=1
-    )
+    blocks = blocks_by_passage(examples.reset_index(drop=True), "measuring")
+    counts = pd.concat(map(_count_block, blocks)).sort_index().set_axis(examples.index)
+    return pd.concat([examples.drop(columns=counts.columns, errors="ignore"), counts], axis=1)

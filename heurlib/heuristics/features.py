@@ -1,172 +1,30 @@
-"""The fourteen features of the paper's table 1, as its released analysis computes them."""
+"""The features' values for a table of examples."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from heurlib.data.tables import check_examples
 from heurlib.errors import HeurlibError
+from heurlib.heuristics.catalogue import FEATURES
 from heurlib.heuristics.counts import with_counts
-from heurlib.heuristics.text import shared_words
-
-Formula = Callable[[pd.DataFrame], pd.Series]
+from heurlib.heuristics.records import Feature
 
 
-@dataclass(frozen=True)
-class Feature:
-    """One way to measure a heuristic.
-
-    `measure` takes the examples, with the columns of `with_counts`, and gives a number for each.
-    An annotator's trace is the mean of those, unless `from_means` derives it from other traces.
-    """
-
-    name: str
-    heuristic: str
-    more_heuristic: Literal["low", "high"]
-    needs: tuple[str, ...]
-    description: str
-    measure: Formula
-    from_means: Formula | None = None
-
-    @property
-    def sign(self) -> int:
-        """The factor that makes larger values mean more heuristic use."""
-        return 1 if self.more_heuristic == "high" else -1
+def missing_columns(feature: Feature, examples: pd.DataFrame) -> list[str]:
+    """The columns that a feature needs, and that are absent or wholly empty."""
+    return [
+        need
+        for need in feature.needs
+        if need not in examples or examples[need].first_valid_index() is None
+    ]
 
 
-FEATURES = (
-    Feature("time", "lowtime", "low", ("seconds",), "mean seconds", lambda e: e.seconds),
-    Feature(
-        "log_time",
-        "lowtime",
-        "low",
-        ("seconds",),
-        "log of mean seconds",
-        lambda e: np.log(e.seconds),
-        from_means=lambda means: np.log(means["time"]),
-    ),
-    Feature(
-        "time_per_token",
-        "lowtime",
-        "low",
-        ("seconds", "passage"),
-        "mean seconds per passage token",
-        lambda e: e.seconds / e.passage_tokens,
-    ),
-    Feature(
-        "log_time_per_token",
-        "lowtime",
-        "low",
-        ("seconds", "passage"),
-        "log of mean seconds per passage token",
-        lambda e: np.log(e.seconds / e.passage_tokens),
-        from_means=lambda means: np.log(means["time_per_token"]),
-    ),
-    Feature(
-        "question_length",
-        "loweffort",
-        "low",
-        ("question",),
-        "mean tokens in the question",
-        lambda e: e.question_tokens,
-    ),
-    Feature(
-        "keystroke_length",
-        "loweffort",
-        "low",
-        ("keystrokes",),
-        "mean tokens in the key stream",
-        lambda e: e.keystroke_tokens,
-    ),
-    Feature(
-        "response_length",
-        "loweffort",
-        "low",
-        ("question",),
-        "mean tokens in question and options",
-        lambda e: e.response_tokens,
-    ),
-    Feature(
-        "response_per_keystroke",
-        "loweffort",
-        "high",
-        ("keystrokes",),
-        "mean response length over mean keystroke length",
-        lambda e: e.response_tokens / e.keystroke_tokens,
-        from_means=lambda means: means["response_length"] / means["keystroke_length"],
-    ),
-    Feature(
-        "first_option",
-        "first_option",
-        "high",
-        ("options", "answer"),
-        "share of answers put first",
-        lambda e: e.answer == 0,
-    ),
-    Feature(
-        "serial_position",
-        "serial_position",
-        "high",
-        ("passage", "options", "answer"),
-        "share of answers found in the first or last sentence",
-        lambda e: e.answer_at_edge,
-    ),
-    Feature(
-        "word_overlap",
-        "word_overlap",
-        "low",
-        ("question",),
-        "mean distinct words that two of the writer's questions share",
-        lambda e: shared_words(e.question, e.annotator_id),
-    ),
-    Feature(
-        "copying_question",
-        "copying",
-        "high",
-        ("passage",),
-        "mean share of the question that is a subsequence of the passage",
-        lambda e: e.question_lcs / e.question_tokens,
-    ),
-    Feature(
-        "copying_mean",
-        "copying",
-        "high",
-        ("passage", "options"),
-        "mean copied share of question and options together",
-        lambda e: e.response_lcs / e.response_tokens,
-    ),
-    Feature(
-        "copying_max",
-        "copying",
-        "high",
-        ("passage", "options"),
-        "mean copied share of the text with the longest copy",
-        lambda e: e.longest_lcs / e.longest_lcs_tokens,
-    ),
-)
-BY_NAME = {feature.name: feature for feature in FEATURES}
-
-# The feature that stands for each heuristic in the paper. It is fixed, not chosen anew per study.
-CHOSEN = {
-    "lowtime": "log_time",
-    "loweffort": "question_length",
-    "first_option": "first_option",
-    "serial_position": "serial_position",
-    "word_overlap": "word_overlap",
-    "copying": "copying_question",
-}
-
-
-def _filled_columns(examples: pd.DataFrame) -> set[str]:
-    return {name for name, column in examples.items() if not column.array.isna().all()}
-
-
-def describe(examples: pd.DataFrame, features: Sequence[Feature] = FEATURES) -> pd.DataFrame:
-    """The features, and for each whether these examples have the columns that it needs."""
-    there = _filled_columns(examples)
+def describe_features(
+    examples: pd.DataFrame, features: Sequence[Feature] = FEATURES
+) -> pd.DataFrame:
+    """Table 1: a row per feature, with its meaning and whether these examples allow it."""
     rows = [
         {
             "heuristic": feature.heuristic,
@@ -176,26 +34,26 @@ def describe(examples: pd.DataFrame, features: Sequence[Feature] = FEATURES) -> 
             "status": f"skipped: no {' or '.join(missing)}" if missing else "measured",
         }
         for feature in features
-        for missing in [[need for need in feature.needs if need not in there]]
+        for missing in [missing_columns(feature, examples)]
     ]
     return pd.DataFrame(rows)
 
 
 def finite(values: pd.DataFrame) -> pd.DataFrame:
     """A division by zero is undefined, not extreme."""
-    numbers = values.to_numpy(float, na_value=np.nan)
-    return pd.DataFrame(
-        np.where(np.isfinite(numbers), numbers, np.nan), values.index, values.columns
-    )
+    return values.astype(float).replace([np.inf, -np.inf], np.nan)
 
 
 def measure(examples: pd.DataFrame, features: Sequence[Feature] = FEATURES) -> pd.DataFrame:
-    """One row per example: its ids, and each feature that its columns allow."""
+    """A row per example, with its ids and the value of each feature.
+
+    A feature is left out if `examples` lacks a column that it needs.
+    """
     if examples.empty:
         raise HeurlibError("There are no examples to measure.")
     examples = check_examples(examples, "The table of examples").set_axis(examples.index)
-    counted, there = with_counts(examples), _filled_columns(examples)
+    counted = with_counts(examples)
     with np.errstate(divide="ignore", invalid="ignore"):
-        values = {f.name: f.measure(counted) for f in features if there.issuperset(f.needs)}
+        values = {f.name: f.measure(counted) for f in features if not missing_columns(f, examples)}
     table = finite(pd.DataFrame(values, index=examples.index))
     return pd.concat([examples[["example_id", "annotator_id"]], table], axis=1)

@@ -9,9 +9,10 @@ from heurlib.errors import HeurlibError
 
 
 def top_annotators(use: pd.Series, k: float, *, ties: bool = False) -> pd.Index:
-    """Annotators strictly beyond the cut for the top `k` percent; everyone when `k` is 100.
+    """H_k: the annotators strictly beyond the cut for the top `k` percent of `use`.
 
-    The cut is the linearly interpolated percentile. With `ties`, those exactly on it count too.
+    `use` is a column of `heuristic_use`, and the cut is its linearly interpolated percentile. With
+    `ties`, those exactly on the cut count too. When `k` is 100, everyone is in.
     """
     if not 0 <= k <= 100:
         raise HeurlibError(f"k is a percentage of annotators, from 0 to 100, not {k}.")
@@ -25,12 +26,12 @@ def top_annotators(use: pd.Series, k: float, *, ties: bool = False) -> pd.Index:
     return known.index[inside]
 
 
-def membership(use: pd.DataFrame, k: int) -> pd.DataFrame:
+def subset_membership(heuristic_use: pd.DataFrame, k: int) -> pd.DataFrame:
     """Whether each annotator is in each heuristic's H_k."""
-    return use.apply(lambda column: column.index.isin(top_annotators(column, k)))
+    return heuristic_use.apply(lambda column: column.index.isin(top_annotators(column, k)))
 
 
-def overlap(members: pd.DataFrame) -> pd.DataFrame:
+def subset_overlap(members: pd.DataFrame) -> pd.DataFrame:
     """How many annotators each pair of subsets has in common."""
     counts = members.astype(int)
     return counts.T @ counts

@@ -17,6 +17,12 @@ from rapidfuzz.process import cpdist
 Ints = NDArray[np.int64]
 
 _CAPITALISED_RUN = re.compile(r"\b[A-Z][\w'-]*(?: [A-Z][\w'-]*)*")
+_SILENT_KEYS = (
+    "Backspace|Delete|Shift|Control|Meta|AltGraph|Alt|CapsLock|Escape|Tab|Enter|Return|Home|End|"
+    "Insert|Dead|Page(?:Up|Down)|Arrow(?:Left|Right|Up|Down)"
+)
+# Phone keyboards and input methods send these for a key or for a whole word.
+_OPAQUE_KEYS = "Unidentified|Process"
 
 
 def _arrow(texts: Iterable[str]) -> pa.Array:
@@ -58,16 +64,23 @@ class Tokens:
         used = codes >= 0
         spelt_passages = _spell(codes[used], passages.owners[used], len(passages.counts))
         spelt = _spell(encoded.indices.to_numpy(), self.owners, count)
-        return np.asarray(
-            cpdist(spelt, spelt_passages[passage_of], scorer=LCSseq.similarity), np.int64
-        )
+        lengths = cpdist(spelt, spelt_passages[passage_of], scorer=LCSseq.similarity)
+        return lengths.astype(np.int64)
+
+
+def numbered(texts: pd.Series) -> pd.Series:
+    """A number for each distinct text. On long texts this is much faster than `pd.factorize`."""
+    numbers: dict[str, int] = {}
+    return pd.Series([numbers.setdefault(t, len(numbers)) for t in texts.tolist()], texts.index)
 
 
 def token_counts(texts: Iterable[str]) -> Ints:
+    """The number of tokens in each text, split at whitespace."""
     return Tokens(texts).counts
 
 
 def lcs_lengths(passages: Iterable[str], texts: Iterable[str], passage_of: Ints) -> Ints:
+    """The tokens in the longest common subsequence of text `i` and passage `passage_of[i]`."""
     return Tokens(texts).lcs_lengths(Tokens(passages), passage_of)
 
 
@@ -87,6 +100,16 @@ def keystroke_counts(logs: pd.Series) -> pd.Series:
         for log in logs.tolist()
     ]
     return pd.Series(counts, logs.index, dtype=float)
+
+
+def untyped_share(examples: pd.DataFrame) -> pd.Series:
+    """The share of the response's characters that no logged key accounts for."""
+    logs = examples.keystrokes.astype("str")
+    typed = logs.str.replace(_SILENT_KEYS, "", regex=True).str.replace(" ", "").str.len()
+    options = examples.options if "options" in examples else [()] * len(examples)
+    responses = ("".join((q, *o)) for q, o in zip(examples.question.tolist(), options, strict=True))
+    length = np.array([len(response) - response.count(" ") for response in responses])
+    return (1 - typed / length).clip(lower=0).mask(logs.str.contains(_OPAQUE_KEYS, na=False))
 
 
 def shared_words(questions: pd.Series, annotators: pd.Series) -> pd.Series:
@@ -115,8 +138,8 @@ def sentences(passage: str) -> list[str]:
 
 def edge_sentences(passage: str) -> list[str]:
     """The first and the last sentence; just one if the passage has only one."""
-    found = sentences(passage)
-    return found if len(found) <= 2 else [found[0], found[-1]]
+    every = sentences(passage)
+    return every if len(every) <= 2 else [every[0], every[-1]]
 
 
 def capitalised_runs(passage: str) -> int:

@@ -7,13 +7,19 @@ import numpy as np
 import pandas as pd
 
 from heurlib.errors import HeurlibError
-from heurlib.heuristics.features import BY_NAME, CHOSEN, FEATURES, Feature, finite
+from heurlib.heuristics.catalogue import BY_NAME, CHOSEN_FEATURES, FEATURES
+from heurlib.heuristics.features import finite
+from heurlib.heuristics.records import Feature
 
 
 def trace(
     measures: pd.DataFrame, min_examples: int = 5, features: Sequence[Feature] = FEATURES
 ) -> pd.DataFrame:
-    """One row per annotator with at least `min_examples`, indexed by `annotator_id`."""
+    """Each annotator's traces: a row for everyone with `min_examples`, and a column per feature.
+
+    A trace is the mean of the feature over their examples, except that the logs and the ratio of
+    table 1 are taken of the means. `measures` comes from `measure`.
+    """
     groups = measures.drop(columns="example_id").groupby("annotator_id")
     means = groups.mean()[groups.size().to_numpy() >= min_examples]
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -38,8 +44,12 @@ class Component:
         return (standard.fillna(0) @ self.loadings).rename("pca")
 
 
-def first_component(traces: pd.DataFrame, chosen: Mapping[str, str] = CHOSEN) -> Component:
-    """PCA of the standardised chosen features, without any that is absent or does not vary."""
+def first_component(traces: pd.DataFrame, chosen: Mapping[str, str] = CHOSEN_FEATURES) -> Component:
+    """The first principal component of the chosen features, each standardised.
+
+    pca = Σ loading · (trace - mean) / sd. The result has the `loadings`, the share of variance
+    `explained`, and a method `score`. A feature that is absent or constant is left out.
+    """
     names = [name for name in chosen.values() if name in traces and traces[name].nunique() > 1]
     if len(traces) < 3 or not names:
         raise HeurlibError(
@@ -56,25 +66,28 @@ def first_component(traces: pd.DataFrame, chosen: Mapping[str, str] = CHOSEN) ->
 
 
 def with_pca(traces: pd.DataFrame) -> pd.DataFrame:
+    """The traces with a column `pca`, their `first_component`. High means *less* heuristic use."""
     return traces.assign(pca=first_component(traces).score(traces))
 
 
 def by_heuristic(values: pd.DataFrame) -> pd.DataFrame:
     """The chosen features and `pca`, under the names of their heuristics, with their own signs."""
-    wanted = CHOSEN | {"pca": "pca"}
-    return pd.DataFrame({name: values[of] for name, of in wanted.items() if of in values})
+    wanted = CHOSEN_FEATURES | {"pca": "pca"}
+    return pd.DataFrame(
+        {name: values[feature] for name, feature in wanted.items() if feature in values}
+    )
 
 
 def sign(name: str) -> int:
     """+1 if more of this feature or heuristic means more heuristic use, and -1 otherwise."""
-    return -1 if name == "pca" else BY_NAME[CHOSEN.get(name, name)].sign
+    return -1 if name == "pca" else BY_NAME[CHOSEN_FEATURES.get(name, name)].sign
 
 
 def heuristic_use(traces: pd.DataFrame) -> pd.DataFrame:
-    """As `by_heuristic`, but signed so that in every column more means more heuristic use."""
+    """A column per heuristic, and one for `pca`, signed so that more always means more use."""
     return by_heuristic(traces).apply(lambda column: column * sign(column.name))
 
 
-def lowered(values: pd.DataFrame) -> list[str]:
+def heuristic_when_low(values: pd.DataFrame) -> list[str]:
     """The columns in which a low value means more heuristic use."""
     return [name for name in values if sign(name) < 0]

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import pdist
 from sklearn.feature_extraction.text import CountVectorizer
 
 from heurlib.heuristics.counts import with_counts
@@ -18,9 +19,7 @@ def mean_jaccard(questions: pd.Series) -> float:
         return np.nan
     vectorizer = CountVectorizer(analyzer=lambda text: text.lower().split(), binary=True)
     words = vectorizer.fit_transform(questions.iloc[:_JACCARD_QUESTIONS])
-    shared = (words @ words.T).toarray()
-    a, b = np.triu_indices(len(shared), 1)
-    return float(np.mean(shared[a, b] / (shared[a, a] + shared[b, b] - shared[a, b])))
+    return float(1 - pdist(words.toarray().astype(bool), "jaccard").mean())
 
 
 def _copied_shares(examples: pd.DataFrame) -> pd.Series:

@@ -1,4 +1,4 @@
-"""Items as token ids, and batches that waste little on padding."""
+"""Items as token ids, and batches that need little padding."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -45,16 +45,3 @@ def by_length(
         similar = sorted(order[start : start + pool], key=lengths.__getitem__)
         batches += [similar[at : at + size] for at in range(0, len(similar), size)]
     return [batches[at] for at in rng.permutation(len(batches))] if rng else batches
-
-
-def pad(items: Sequence[list[Encoded]], pad_id: int, limit: int) -> dict[str, Any]:
-    """Every option as a question of its own with one choice, so that option counts may differ."""
-    rows = [option for item in items for option in item]
-    lengths = np.array([len(row["input_ids"]) for row in rows])
-    # Tensor cores work on multiples of eight.
-    mask = np.arange(min(limit, -(-lengths.max() // 8) * 8)) < lengths[:, None]
-    padded = {"attention_mask": mask.astype(np.int64)}
-    for name in rows[0]:
-        padded[name] = np.full(mask.shape, pad_id if name == "input_ids" else 0, dtype=np.int64)
-        padded[name][mask] = np.concatenate([row[name] for row in rows])
-    return {name: values[:, None, :] for name, values in padded.items()}

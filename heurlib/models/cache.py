@@ -55,11 +55,14 @@ def _plain(value: Any) -> Any:
 
 
 def key(job: Job) -> str:
+    """A digest of a job's fields, this package's code and the versions of its libraries."""
     described = json.dumps([job, code_version(), _versions(job.packages)], default=_plain)
     return hashlib.sha256(described.encode()).hexdigest()
 
 
 class Cache:
+    """A folder of results, each a set of named arrays."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 

@@ -3,23 +3,15 @@
 import hashlib
 import os
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from heurlib import places
-from heurlib.errors import HeurlibError
-
-
-def require(*packages: str) -> None:
-    if missing := [package for package in packages if find_spec(package) is None]:
-        raise HeurlibError(
-            f"This needs the extra 'models' (missing: {', '.join(missing)}). In a checkout, run "
-            "`make models`; otherwise install heurlib again with it: pip install '.[models]'."
-        )
+from heurlib.errors import HeurlibError, require
 
 
 def check_profile(profile: str) -> None:
+    """Refuse a profile whose packages are not installed."""
     if profile != "quick":
         require("torch", "transformers")
 
@@ -63,6 +55,7 @@ class Checkpoint:
 
     @classmethod
     def find(cls, name: str) -> "Checkpoint":
+        """The present revision of a folder, or else of the hub's model of that name."""
         require("torch", "transformers")
         from huggingface_hub import hf_hub_download
 

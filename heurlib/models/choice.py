@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from itertools import islice
 
 import pandas as pd
 
@@ -16,20 +17,20 @@ def lots(question: str, options: Iterable[str], seed: int) -> list[bytes]:
     return [hashlib.sha256(text).digest() for text in texts]
 
 
-def grade(examples: pd.DataFrame, scores: Iterable[Floats], seed: int) -> pd.DataFrame:
+def grade(examples: pd.DataFrame, scores: Floats, seed: int) -> pd.DataFrame:
     """Per example: whether the best option is `correct`, and whether several `tied` for best.
 
+    `scores` has a value for every option of every example, end to end.
     `correct_if_first` is what a model that gave ties to the earliest option would score.
     """
-    rows = []
-    for example, values in zip(examples.itertuples(), scores, strict=True):
-        own = values.tolist()
-        floor = max(own) - _TIE
-        tied = [text for text, value in zip(example.options, own, strict=True) if value >= floor]
-        chosen = tied[0]
+    rows, remaining = [], iter(scores.tolist())
+    columns = (examples[name].tolist() for name in ("question", "options", "answer"))
+    for question, options, at in zip(*columns, strict=True):
+        points = list(islice(remaining, len(options)))
+        floor = max(points) - _TIE
+        tied = [text for text, value in zip(options, points, strict=True) if value >= floor]
+        chosen, answer = tied[0], options[at]
         if len(tied) > 1:
-            chosen = min(zip(lots(example.question, tied, seed), tied, strict=True))[1]
-        answer = example.options[example.answer]
+            chosen = min(zip(lots(question, tied, seed), tied, strict=True))[1]
         rows.append((chosen == answer, len(set(tied)) > 1, tied[0] == answer))
-    columns = ["correct", "tied", "correct_if_first"]
-    return pd.DataFrame(rows, columns=columns, index=pd.Index(examples.example_id))
+    return pd.DataFrame(rows, examples.example_id, ["correct", "tied", "correct_if_first"])

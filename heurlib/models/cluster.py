@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from heurlib.errors import HeurlibError
+from heurlib.errors import HeurlibError, require
 from heurlib.models import hardware
 from heurlib.models.cache import Arrays, Job
-from heurlib.models.checkpoints import require
 
 _SECONDS_TO_CONNECT = 10
 
@@ -18,24 +17,14 @@ def workers_on(gpus: list[str], workers_per_gpu: int) -> Any:
     """A cluster on this machine, each of whose workers sees one GPU."""
     from distributed import Nanny, Scheduler, SpecCluster
 
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     # Dask's own memory limit is off: it would restart a worker that merely holds a large model.
-    shared = {
-        "nthreads": 1,
-        "memory_limit": 0,
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-    }
+    shared = loopback | {"nthreads": 1, "memory_limit": 0}
     workers = {
         number: {"cls": Nanny, "options": shared | {"env": {"CUDA_VISIBLE_DEVICES": gpu}}}
         for number, gpu in enumerate(gpus * workers_per_gpu)
     }
-    options = {
-        "host": "127.0.0.1",
-        "port": 0,
-        "dashboard": False,
-        "dashboard_address": "127.0.0.1:0",
-    }
-    scheduler = {"cls": Scheduler, "options": options}
+    scheduler = {"cls": Scheduler, "options": loopback | {"port": 0, "dashboard": False}}
     return SpecCluster(workers, scheduler, silence_logs=logging.ERROR)
 
 

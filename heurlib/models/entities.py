@@ -12,7 +12,6 @@ from heurlib.models import hardware
 from heurlib.models.cache import Arrays
 from heurlib.models.checkpoints import Checkpoint
 from heurlib.models.runner import Runner
-from heurlib.models.settings import DEFAULT_TAGGER as DEFAULT_TAGGER
 
 
 @lru_cache(maxsize=1)
@@ -33,12 +32,15 @@ class Tagging:
     passage: str
 
     def run(self) -> Arrays:
-        found = _tagger(self.checkpoint)(self.passage) if self.passage.strip() else []
-        return {"entities": np.array(len(found))}
+        mentions = _tagger(self.checkpoint)(self.passage) if self.passage.strip() else []
+        return {"entities": np.array(len(mentions))}
 
 
-def count(passages: pd.Series, tagger: str, runner: Runner) -> pd.Series:
-    """Entity mentions in each distinct passage. `tagger` is `rule`, a hub name or a folder."""
+def count_entities(passages: pd.Series, tagger: str, runner: Runner) -> pd.Series:
+    """The number of named entities in each distinct passage, indexed by the passage.
+
+    `tagger` is `rule` (runs of capitalised words), a model's name on the hub, or its folder.
+    """
     distinct = passages.dropna().unique().tolist()
     if tagger == "rule":
         return pd.Series(map(capitalised_runs, distinct), index=distinct)

@@ -8,7 +8,7 @@ from heurlib.errors import HeurlibError
 from heurlib.models import eight_bits
 from heurlib.models.checkpoints import Checkpoint
 
-# `_consult` multiplies by the weights of these two itself.
+# These layers stay in float32, because `_consult` and `read` use their weights directly.
 _KEPT_EXACT = ("EncDecAttention.k", "EncDecAttention.v", "lm_head")
 
 
@@ -36,7 +36,8 @@ class FrozenT5:
                 f"'{checkpoint.name}' is {self._model.config.model_type}."
             )
         for name, module in list(self._model.named_modules()):
-            # The same function in one pass over memory, where the library's takes eight.
+            # Torch's GELU is the same function, in one pass over memory where the library's takes
+            # eight.
             if type(getattr(module, "act", None)).__name__ == "NewGELUActivation":
                 module.act = torch.nn.GELU(approximate="tanh")
             linear = isinstance(module, torch.nn.Linear)
@@ -51,9 +52,11 @@ class FrozenT5:
         decoder, config = self._model.decoder, self._model.config
         start = self._model.generation_config.decoder_start_token_id
         hidden = decoder.embed_tokens(torch.tensor([start]))
-        for own, cross, feed_forward in (block.layer for block in decoder.block):
-            # A lone token attends wholly to itself.
-            hidden = hidden + own.SelfAttention.o(own.SelfAttention.v(own.layer_norm(hidden)))
+        for inward, cross, feed_forward in (block.layer for block in decoder.block):
+            # With only one token, self-attention gives that token all the weight.
+            hidden = hidden + inward.SelfAttention.o(
+                inward.SelfAttention.v(inward.layer_norm(hidden))
+            )
             hidden = hidden + _consult(cross.EncDecAttention, cross.layer_norm(hidden), states)
             hidden = feed_forward(hidden)
         scale = config.d_model**-0.5 if config.scale_decoder_outputs else 1

@@ -2,6 +2,8 @@
 
 import os
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from heurlib.errors import HeurlibError
@@ -57,3 +59,14 @@ def is_out_of_memory(error: BaseException) -> bool:
     phrases = ("out of memory", "can't allocate memory", "not enough memory", "ALLOC_FAILED")
     said = isinstance(error, RuntimeError) and any(phrase in str(error) for phrase in phrases)
     return said or isinstance(error, MemoryError)
+
+
+@contextmanager
+def if_out_of_memory(message: str) -> Iterator[None]:
+    """Turn any of the ways to run out of memory into a `HeurlibError` with this message."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if is_out_of_memory(error):
+            raise HeurlibError(message) from error
+        raise

@@ -43,7 +43,7 @@ class HeadFit:
 
     def _weights(self) -> Floats:
         rows = np.concatenate([options - options.mean(0) for options in self.train], dtype=float)
-        # The letter's logit keeps its own scale, and is free to be rescaled.
+        # The letter's logit is not standardised, and its weight is only lightly penalised.
         scale = np.append(1.0, rows[:, 1:].std(0) + 1e-9)
         pull = np.full(len(scale), self.state_penalty)
         pull[0], pull[1 : 1 + MATCH_COLUMNS] = 1.0, self.match_penalty

@@ -1,6 +1,7 @@
 """A model that sees only how an option's words overlap with the passage and question."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from heurlib.models.choice import grade
 
 _COLUMNS = ["is_span", "all_words", "share_of_words", "log_length_gap"]
 _VECTOR_COLUMNS = ["summed_similarity", "least_similarity", "second_least_similarity"]
+_PASSAGES_REMEMBERED = 1024
 
 
 def words(text: str) -> list[str]:
@@ -42,37 +44,50 @@ def option_features(examples: pd.DataFrame, vectors: Vectors | None = None) -> p
 
     Unit-length word `vectors` add the paper's fifth group of features.
     """
+
+    @lru_cache(maxsize=_PASSAGES_REMEMBERED)
+    def read(passage: str) -> tuple[list[str], set[str], str]:
+        tokens = words(passage)
+        return tokens, set(tokens), " ".join(["", *tokens])
+
     rows = []
-    for example in examples.itertuples():
-        context = words(f"{getattr(example, 'passage', '')} {example.question}")
-        known, running = set(context), f" {' '.join(context)} "
-        embedded = _embed(context, vectors) if vectors else np.empty(0, np.float32)
-        for option in example.options:
-            own = words(option)
-            share = sum(word in known for word in own) / max(1, len(own))
-            span = bool(own) and f" {' '.join(own)} " in running
-            gap = math.log1p(abs(len(context) - len(own)))
-            is_answer = option == example.options[example.answer]
-            near = _similarities(embedded, own, vectors) if vectors else []
-            rows.append((example.example_id, is_answer, span, share == 1, share, gap, *near))
-    columns = _COLUMNS + _VECTOR_COLUMNS if vectors else _COLUMNS
-    table = pd.DataFrame(rows, columns=["example_id", "is_answer", *columns])
-    return table.set_index("example_id")
+    passages = examples.passage.tolist() if "passage" in examples else [""] * len(examples)
+    asked = (examples[name].tolist() for name in ("question", "options", "answer"))
+    for passage, question, options, answer in zip(passages, *asked, strict=True):
+        (tokens, known, running), in_question = read(str(passage)), words(question)
+        length = len(tokens) + len(in_question)
+        embedded = _embed(tokens + in_question, vectors) if vectors else np.empty(0, np.float32)
+        for option in options:
+            option_words = words(option)
+            there = [word for word in option_words if word in known or word in in_question]
+            share = len(there) / (len(option_words) or 1)
+            span = share == 1 and f" {' '.join(there)} " in " ".join([running, *in_question, ""])
+            gap = math.log1p(abs(length - len(option_words)))
+            near = _similarities(embedded, option_words, vectors) if vectors else ()
+            rows.append((option == options[answer], span, share == 1, share, gap, *near))
+    columns = ["is_answer", *_COLUMNS, *(_VECTOR_COLUMNS if vectors else [])]
+    return pd.DataFrame(rows, examples.example_id.repeat(examples.options.map(len)), columns)
 
 
-def fit(features: pd.DataFrame) -> Pipeline:
-    """Logistic regression on single options, with the paper's C and balanced classes."""
-    # A fixed order of rows, so that rounding cannot depend on where the options stood.
+def fit_overlap_model(features: pd.DataFrame) -> Pipeline:
+    """The overlap model: a logistic regression on `option_features`, one option at a time.
+
+    It has the paper's C of 100 and balanced classes, on standardised features.
+    """
+    # The rows are sorted so that rounding cannot depend on the order of the options.
     ordered = features.sort_values(list(features.columns))
     classifier = LogisticRegression(C=100, class_weight="balanced")
     model = make_pipeline(StandardScaler(), classifier)
     return model.fit(ordered.drop(columns="is_answer"), ordered.is_answer)
 
 
-def solve(
+def solve_by_overlap(
     model: Pipeline, examples: pd.DataFrame, features: pd.DataFrame, seed: int
 ) -> pd.DataFrame:
-    """Grade the model on `examples`, whose options are among the rows of `features`."""
-    own = features.loc[examples.example_id].drop(columns="is_answer")
-    ends = np.cumsum(examples.options.map(len).to_numpy())
-    return grade(examples, np.split(model.decision_function(own), ends[:-1]), seed)
+    """By `example_id`: whether the option that the model scores highest is `correct`.
+
+    Options that `tied` draw lots, and `correct_if_first` shows the result of taking the first of
+    them. `features` must hold the options of all `examples`.
+    """
+    rows = features.loc[examples.example_id].drop(columns="is_answer")
+    return grade(examples, model.decision_function(rows), seed)

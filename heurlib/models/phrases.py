@@ -12,7 +12,6 @@ from heurlib.models.cache import Arrays
 from heurlib.models.checkpoints import Checkpoint
 from heurlib.models.lexical import words
 from heurlib.models.runner import Runner
-from heurlib.models.settings import DEFAULT_ENCODER as DEFAULT_ENCODER
 
 _BATCH = 64
 
@@ -42,15 +41,16 @@ class Encoding:
         return {"vectors": np.concatenate(means)}
 
 
-def by_encoder(phrases: Sequence[str], name: str, runner: Runner) -> Vectors:
+def embed_by_encoder(phrases: Sequence[str], name: str, runner: Runner) -> Vectors:
+    """A vector for each phrase: the mean of its tokens' last hidden states in the model `name`."""
     job = Encoding(Checkpoint.find(name), tuple(sorted(phrases, key=lambda p: (len(p), p))))
     return dict(zip(job.phrases, runner.run([job], "encoding phrases")[0]["vectors"], strict=True))
 
 
-def by_word_vectors(
+def embed_by_word_vectors(
     phrases: Sequence[str], source: str, texts: Sequence[str], runner: Runner, seed: int
 ) -> Vectors:
     """The mean of a phrase's word vectors. If `source` is `train`, they are trained on `texts`."""
     known = vectors.for_words(source, {w for p in phrases for w in words(p)}, texts, runner, seed)
-    own = {phrase: [known[w] for w in words(phrase) if w in known] for phrase in phrases}
-    return {phrase: np.mean(found, axis=0) for phrase, found in own.items() if found}
+    parts = {phrase: [known[w] for w in words(phrase) if w in known] for phrase in phrases}
+    return {phrase: np.mean(rows, axis=0) for phrase, rows in parts.items() if rows}

@@ -56,7 +56,7 @@ def prompts(tokenizer: Any, item: Item, max_tokens: int) -> list[Prompt]:
         raise item.too_long(max_tokens)
     article = opening + tokens(item.passage)[:room]
     passage, question = slice(len(opening), len(article)), slice(len(article), len(article + asked))
-    found = []
+    built = []
     for group in groups:
         ids, options, texts = article + asked, [], []
         for letter, text in group:
@@ -64,8 +64,8 @@ def prompts(tokenizer: Any, item: Item, max_tokens: int) -> list[Prompt]:
             ids += letter + text
             options.append(slice(start, len(ids)))
             texts.append(slice(start + len(letter), len(ids)))
-        found.append(Prompt(ids + closing, passage, question, options, texts))
-    return found
+        built.append(Prompt(ids + closing, passage, question, options, texts))
+    return built
 
 
 def matches(vectors: Features, prompt: Prompt) -> Features:
@@ -77,14 +77,14 @@ def matches(vectors: Features, prompt: Prompt) -> Features:
     # All of a prompt's vectors share a direction, which would make any two look alike.
     centred = vectors - vectors.mean(0)
     unit = centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-12)
-    found = np.zeros((len(prompt.texts), 2, 3), np.float32)
+    summary = np.zeros((len(prompt.texts), 2, 3), np.float32)
     for option, text in enumerate(prompt.texts):
         for part, context in enumerate([prompt.passage, prompt.question]):
             cosines = np.einsum("od,cd->oc", unit[text], unit[context])
             if cosines.size:
                 best = cosines.max(axis=1)
-                found[option, part] = best.mean(), best.min(), best.max()
-    return found.reshape(len(found), -1)
+                summary[option, part] = best.mean(), best.min(), best.max()
+    return summary.reshape(len(summary), -1)
 
 
 @dataclass(frozen=True)

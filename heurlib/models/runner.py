@@ -1,7 +1,6 @@
 """Runs the jobs that are not yet cached, here or on a cluster, and shows the time left."""
 
 import sys
-import time
 from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
@@ -15,7 +14,7 @@ from heurlib.errors import HeurlibError
 from heurlib.models import cluster, hardware
 from heurlib.models.cache import Arrays, Cache, Job, code_version, key
 
-_SECONDS_BETWEEN_REPORTS = 20
+_LOOK = {"mininterval": 20, "maxinterval": 60, "miniters": 1, "smoothing": 0, "unit": "job"}
 
 
 def _work(job: Job, *, version: str, threads: int) -> Arrays:
@@ -47,25 +46,6 @@ def _side_by_side(
         torch.set_num_threads(before)
 
 
-class _Progress:
-    def __init__(self, label: str, cached: int, todo: int) -> None:
-        self._label, self._cached, self._todo = label, cached, todo
-        self._started = time.monotonic()
-        self._say(f"{cached} of {cached + todo} cached")
-
-    def _say(self, news: str) -> None:
-        self._said = time.monotonic()
-        print(f"  {self._label}: {news}", file=sys.stderr, flush=True)
-
-    def reached(self, done: int) -> None:
-        spent = time.monotonic() - self._started
-        if done == self._todo:
-            self._say(f"finished in {tqdm.format_interval(spent)}")
-        elif time.monotonic() - self._said > _SECONDS_BETWEEN_REPORTS:
-            left = tqdm.format_interval(spent / done * (self._todo - done))
-            self._say(f"{self._cached + done} of {self._cached + self._todo}, {left} left")
-
-
 @dataclass(frozen=True)
 class Runner:
     """`scheduler` is empty for this process, `gpus` for workers on each GPU, or a Dask address."""
@@ -90,21 +70,17 @@ class Runner:
         Jobs that are `small` share one frozen torch model, and may run in several threads at once.
         """
         cache, names = Cache(self.cache_folder), [key(job) for job in jobs]
-        results = {name: found for name in set(names) if (found := cache.get(name)) is not None}
+        results = {name: cached for name in set(names) if (cached := cache.get(name)) is not None}
         todo = {name: job for name, job in zip(names, jobs, strict=True) if name not in results}
-        progress = _Progress(label, len(results), len(todo))
-        try:
-            with closing(self._finished(todo, small=small)) as finished:
-                for done, (name, result) in enumerate(finished, 1):
-                    cache.put(name, result)
-                    results[name] = result
-                    progress.reached(done)
-        except (MemoryError, RuntimeError) as error:
-            if not hardware.is_out_of_memory(error):
-                raise
-            raise HeurlibError(
-                f"Out of memory in {label}. Finished fits are kept. Free some memory and run "
-                "again, with fewer workers_per_gpu if there were several. A lower max_tokens "
-                "also helps, but starts the fits afresh."
-            ) from error
+        print(f"  {label}: {len(results)} of {len(results) + len(todo)} cached", file=sys.stderr)
+        out_of_memory = (
+            f"Out of memory in {label}. Finished fits are kept. Free some memory and run again, "
+            "with fewer workers_per_gpu if there were several. A lower max_tokens also helps, but "
+            "starts the fits afresh."
+        )
+        finished = self._finished(todo, small=small)
+        with hardware.if_out_of_memory(out_of_memory), closing(finished):
+            for name, result in tqdm(finished, f"  {label}", len(todo), disable=not todo, **_LOOK):
+                cache.put(name, result)
+                results[name] = result
         return [results[name] for name in names]

@@ -69,6 +69,8 @@ class _Splitter:
 
 
 class Scorer:
+    """A model on its device, with a copy of the pretrained weights to start each fit from."""
+
     def __init__(self, checkpoint: Checkpoint, device: str, max_tokens: int) -> None:
         if device == "cuda":
             hardware.visible_gpus()
@@ -79,15 +81,19 @@ class Scorer:
         self._pretrained = {name: value.clone() for name, value in model.state_dict().items()}
         self.model, self._device = model.to(device), device
         self._bfloat16 = hardware.trains_in_bfloat16(device)
-        self._limit = min(max_tokens, tokenizer.model_max_length)
-        self._pad_id = tokenizer.pad_token_id
-        self._encode = cache(lambda item: batches.encode(tokenizer, item, self._limit))
+        self._tokenizer, limit = tokenizer, min(max_tokens, tokenizer.model_max_length)
+        self._encode = cache(lambda item: batches.encode(tokenizer, item, limit))
 
     def _scores(self, questions: Sequence[Question]) -> Sequence[torch.Tensor]:
         """For each question, the float32 score of each of its options."""
+        options = [option for question in questions for option in question]
+        # Tensor cores work on multiples of eight.
+        padded = self._tokenizer.pad(
+            options, pad_to_multiple_of=8, return_attention_mask=True, return_tensors="pt"
+        )
+        # Every option goes in as a question with one choice, so that option counts may differ.
         inputs = {
-            name: torch.from_numpy(values).to(self._device, non_blocking=True)
-            for name, values in batches.pad(questions, self._pad_id, self._limit).items()
+            name: ids[:, None].to(self._device, non_blocking=True) for name, ids in padded.items()
         }
         with torch.autocast(self._device, torch.bfloat16, enabled=self._bfloat16):
             logits = self.model(**inputs).logits[:, 0]

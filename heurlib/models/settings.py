@@ -1,17 +1,19 @@
 """The models of each profile, and the settings that the paper fixes."""
 
-from typing import Final
+_BESIDE_THE_MODEL = {
+    "tagger": "dslim/bert-base-NER",
+    "encoder": "sentence-transformers/all-mpnet-base-v2",
+}
+# What a profile uses where a notebook's parameter of the same name is empty.
+PROFILES = {
+    "quick": {"model": "none", "vectors": "none", "tagger": "rule", "encoder": "none"},
+    "cpu": {"model": "google/flan-t5-base", "vectors": "train"} | _BESIDE_THE_MODEL,
+    "gpu": {"model": "LIAMF-USP/roberta-large-finetuned-race", "vectors": "crawl"}
+    | _BESIDE_THE_MODEL,
+}
 
-_TAGGER = "dslim/bert-base-NER"
-_ENCODER = "sentence-transformers/all-mpnet-base-v2"
-
-DEFAULT_MODEL = {"cpu": "google/flan-t5-base", "gpu": "LIAMF-USP/roberta-large-finetuned-race"}
-DEFAULT_TAGGER = {"quick": "rule", "cpu": _TAGGER, "gpu": _TAGGER}
-DEFAULT_ENCODER = {"quick": "none", "cpu": _ENCODER, "gpu": _ENCODER}
-DEFAULT_SOURCE = {"quick": "none", "cpu": "train", "gpu": "crawl"}
-
-PAPERS_EPOCHS: Final = 4
-PAPERS_BATCH_SIZE: Final = 1
+PAPERS_EPOCHS = 4
+PAPERS_BATCH_SIZE = 1
 # Every released script has this rate, though the paper's appendix C says 1e-4.
-PAPERS_LEARNING_RATE: Final = 1e-5
-PAPERS_MAX_TOKENS: Final = 512
+PAPERS_LEARNING_RATE = 1e-5
+PAPERS_MAX_TOKENS = 512

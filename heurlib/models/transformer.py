@@ -8,7 +8,7 @@ import pandas as pd
 
 from heurlib.models import hardware, settings, views
 from heurlib.models.cache import Job
-from heurlib.models.checkpoints import Checkpoint, check_profile
+from heurlib.models.checkpoints import Checkpoint
 from heurlib.models.finetune import FineTune
 from heurlib.models.head import HeadFit
 from heurlib.models.item import Item
@@ -44,22 +44,19 @@ class Transformer:
 
     @property
     def name(self) -> str:
-        return self.model or settings.DEFAULT_MODEL[self.profile]
+        """The model's name on the hub, or its folder."""
+        return self.model or settings.PROFILES[self.profile]["model"]
 
     @property
     def is_papers(self) -> bool:
         """Whether the model and every setting that the paper fixes are the paper's."""
-        return (
-            self.profile == "gpu"
-            and self.name == settings.DEFAULT_MODEL["gpu"]
-            and self.epochs == settings.PAPERS_EPOCHS
-            and self.batch_size == settings.PAPERS_BATCH_SIZE
-            and self.learning_rate == settings.PAPERS_LEARNING_RATE
-            and self.max_tokens == settings.PAPERS_MAX_TOKENS
-        )
+        papers = Transformer(profile="gpu", runner=self.runner)
+        fixed = ("profile", "name", "epochs", "batch_size", "learning_rate", "max_tokens")
+        return all(getattr(self, name) == getattr(papers, name) for name in fixed)
 
     @property
     def description(self) -> str:
+        """The model and its training in a few words, for captions."""
         if self.profile == "cpu":
             return f"{self.name}, frozen, with a trained linear head"
         return (
@@ -81,19 +78,22 @@ class Transformer:
         checkpoint = Checkpoint.find(self.name)
         precision = hardware.cpu_precision() if self.precision == "auto" else self.precision
         distinct = list(dict.fromkeys(item for train, _, test in sets for item in train + test))
-        # In a mixed order, the pace so far predicts the time left.
+        # Mixing long and short items makes the pace so far a good guide to the time left.
         distinct.sort(key=hash)
         jobs = [Reading(checkpoint, precision, self.max_tokens, item) for item in distinct]
         readings = self.runner.run(jobs, "reading the examples", small=True)
-        of = {item: read["features"] for item, read in zip(distinct, readings, strict=True)}
+        features = {item: read["features"] for item, read in zip(distinct, readings, strict=True)}
         return [
-            HeadFit(tuple(of[item] for item in train), answers, tuple(of[item] for item in test))
+            HeadFit(
+                tuple(features[item] for item in train),
+                answers,
+                tuple(features[item] for item in test),
+            )
             for train, answers, test in sets
         ]
 
     def solve(self, tasks: Mapping[Key, Task]) -> dict[Key, pd.Series]:
         """For each task, whether the model got each test example right, by `example_id`."""
-        check_profile(self.profile)
         tests = [views.items(task.test, task.view, self.seed) for task in tasks.values()]
         sets = [
             (*views.items(task.train, task.view, self.seed), items)

@@ -15,12 +15,10 @@ import pandas as pd
 from heurlib import places
 from heurlib.data import word_vectors
 from heurlib.data.word_vectors import Vectors
-from heurlib.errors import HeurlibError
+from heurlib.errors import HeurlibError, require
 from heurlib.models.cache import Arrays
-from heurlib.models.checkpoints import require
 from heurlib.models.lexical import words
 from heurlib.models.runner import Runner
-from heurlib.models.settings import DEFAULT_SOURCE as DEFAULT_SOURCE
 
 # Only one thread gives the same vectors twice, and with one thread fastText leaves most of its
 # matrix uninitialised. So it trains in a fresh process, on a matrix large enough to come straight
@@ -78,30 +76,35 @@ def for_words(
     if source == "train":
         require("fasttext")
         job = TrainVectors(tuple(passages), tuple(sorted(vocabulary)), seed)
-        found = dict(
+        by_word = dict(
             zip(job.vocabulary, runner.run([job], "word vectors")[0]["vectors"], strict=True)
         )
     elif source == "crawl":
-        found = word_vectors.read(word_vectors.crawl_file(), vocabulary)
+        by_word = word_vectors.read(word_vectors.crawl_file(), vocabulary)
     else:
         path = places.resolve(source)
         if not path.is_file():
             raise HeurlibError(
                 f"There is no file {path}. Set vectors to a file, none, train or crawl."
             )
-        found = (_from_binary if path.suffix.lower() == ".bin" else word_vectors.read)(
+        by_word = (_from_binary if path.suffix.lower() == ".bin" else word_vectors.read)(
             path, vocabulary
         )
     unit = {
-        word: vector / size for word, vector in found.items() if (size := np.linalg.norm(vector))
+        word: vector / size for word, vector in by_word.items() if (size := np.linalg.norm(vector))
     }
     if not unit:
         raise HeurlibError(f"{source} has a vector for no word of the study. Is it a .vec file?")
     return unit
 
 
-def load(source: str, tables: Iterable[pd.DataFrame], runner: Runner, seed: int) -> Vectors:
-    """Unit vectors for the words of these examples; none if `source` is `none`."""
+def load_word_vectors(
+    source: str, tables: Iterable[pd.DataFrame], runner: Runner, seed: int
+) -> Vectors:
+    """Unit vectors by word, for the words of these tables of examples.
+
+    `source` is a file, `crawl`, `train` to train them on the passages, or `none` for no vectors.
+    """
     if source == "none":
         return {}
     rows = pd.concat(tables)

@@ -1,27 +1,26 @@
-"""Self-contained reports: no script, no network, and users' text always escaped."""
+"""Pages from templates. In HTML, users' text is always escaped."""
 
+from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from heurlib.report import prose
 
 
-def fragment(template: str, **context: Any) -> str:
-    """A report with its own styles, fit to stand inside a notebook."""
+@cache
+def _templates(room: str) -> Environment:
     templates = Environment(
-        loader=PackageLoader("heurlib.report"),
-        autoescape=True,
+        loader=ChoiceLoader([PackageLoader(f"heurlib.{name}") for name in (room, "report")]),
+        autoescape=lambda name: not str(name).endswith(".md.j2"),
         undefined=StrictUndefined,
         trim_blocks=True,
+        auto_reload=False,
     )
-    templates.filters |= {
-        "number": prose.number,
-        "interval": prose.interval,
-        "thousands": "{:,}".format,
-    }
-    return templates.get_template(template).render(**context)
+    templates.filters.update(number=prose.number, interval=prose.interval, thousands="{:,}".format)
+    return templates
 
 
-def document(title: str, body: str) -> str:
-    return fragment("document.html.j2", title=title, body=body)
+def render(room: str, template: str, /, **context: Any) -> str:
+    """Fill a template of the package `heurlib.<room>`. It may include those of this package."""
+    return _templates(room).get_template(template).render(**context)

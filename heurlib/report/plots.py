@@ -13,19 +13,21 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
-from heurlib.heuristics.features import CHOSEN
+from heurlib.heuristics.catalogue import CHOSEN_FEATURES
 from heurlib.report.prose import number
-from heurlib.report.tables import grid
+from heurlib.stats import grid
 
 # Okabe and Ito's colours, without the yellow; markers repeat what colour says.
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000"]
 _MARKERS = ["o", "s", "^", "D", "v", "P", "X"]
-_HEURISTICS = [*CHOSEN, "pca"]
+_HEURISTICS = [*CHOSEN_FEATURES, "pca"]
 _WIDTH = 8.6
 
 
-def _panels(count: int, height: float, *, across: int = 3, **shared: Any) -> tuple[Figure, Any]:
-    """A figure of `count` panels, each `height` inches tall."""
+def _panels(
+    count: int, height: float, *labels: str, across: int = 3, **shared: Any
+) -> tuple[Figure, Any]:
+    """A figure of `count` panels, each `height` inches tall, with shared x and y `labels`."""
     sns.set_theme("paper", "whitegrid", _COLOURS, "DejaVu Sans", 1.1, rc={"pdf.fonttype": 42})
     columns = min(count, across)
     rows = ceil(count / columns)
@@ -35,6 +37,8 @@ def _panels(count: int, height: float, *, across: int = 3, **shared: Any) -> tup
     for spare in range(count, len(axes)):
         axes[spare].remove()
         axes[spare - columns].tick_params(labelbottom=True)
+    for put, label in zip((figure.supxlabel, figure.supylabel), labels, strict=False):
+        put(label, fontsize="medium")
     return figure, axes[:count]
 
 
@@ -65,9 +69,10 @@ def heatmap(
     lowered: Collection[str] = (),
     limit: float | None = None,
 ) -> Figure:
-    """Signed estimates: `*` where p < .05, and `**` where q < .05.
+    """A figure of a table of estimates as a grid, with `*` for p < .05 and `**` for q < .05.
 
-    Rows in `boxed` get a frame. Rows in `lowered` are marked as more heuristic when low.
+    Rows in `boxed` get a frame, and those in `lowered` a mark that they are more heuristic when
+    low. `limit` lets several figures share a colour scale.
     """
     cells = [number(row.estimate, digits) + _stars(row) for row in estimates.itertuples()]
     values = grid(estimates, rows, columns, "estimate").astype(float)
@@ -98,7 +103,8 @@ def heatmap(
     return figure
 
 
-def counts(table: pd.DataFrame, label: str) -> Figure:
+def count_heatmap(table: pd.DataFrame, label: str) -> Figure:
+    """A figure of a square table of counts, such as `subset_overlap` returns."""
     figure, (axis,) = _panels(1, 0.36 * len(table) + 0.6)
     sns.heatmap(table, annot=True, cmap="Blues", linewidths=1, cbar_kws={"label": label}, ax=axis)
     axis.set_xticklabels([name.replace("_", "\n") for name in table.columns], rotation=0)
@@ -106,7 +112,7 @@ def counts(table: pd.DataFrame, label: str) -> Figure:
     return figure
 
 
-def forest(
+def forest_plot(
     estimates: pd.DataFrame,
     rows: str,
     label: str,
@@ -117,7 +123,11 @@ def forest(
     line: float = 0.0,
     marks: Mapping[str, float] | None = None,
 ) -> Figure:
-    """Estimates with their intervals, beside a reference line and a dashed line for each mark."""
+    """A figure of a table of estimates: a point and its interval for each level of `rows`.
+
+    `hue` and `panels` name columns to colour and to split by. A solid line stands at `line`, and a
+    dashed one at each of `marks`.
+    """
     whole = pd.Series("", index=estimates.index)
     names, level = list(estimates[rows].unique()), estimates[hue] if hue else whole
     looks = _looks(list(level.unique()))
@@ -126,7 +136,7 @@ def forest(
     lanes = len(looks) if level.groupby(estimates[rows]).nunique().max() > 1 else 1
     height = len(names) * (0.15 + 0.09 * lanes) + 0.5
     across = across or (4 if len(parts) > 6 else 3)
-    figure, axes = _panels(len(parts), height, across=across, sharex=True, sharey=True)
+    figure, axes = _panels(len(parts), height, label, rows, across=across, sharex=True, sharey=True)
     for axis, (title, part) in zip(axes, parts, strict=True):
         axis.axvline(line, color="0.3", lw=1)
         for text, value in (marks or {}).items():
@@ -140,32 +150,37 @@ def forest(
         axis.set(title=title, yticks=range(len(names)), ylim=(len(names) - 0.5, -0.5))
         axis.set_yticklabels(names)
         axis.grid(False, axis="y")
-    figure.supxlabel(label, fontsize="medium")
-    figure.supylabel(rows, fontsize="medium")
     if len(looks) > 1:
         _legend(figure, looks)
     return figure
 
 
 def precision_curves(precision: pd.DataFrame) -> Figure:
-    """A panel per model and a line per heuristic. The band is the interval for `pca`."""
+    """Figure 2 from `subset_accuracies`: a panel per model, and a line per heuristic.
+
+    The band is the interval for `pca`.
+    """
     parts, looks = precision.groupby("model", sort=False), _looks(precision.heuristic.unique())
     across = 4 if len(parts) > 6 or len(parts) == 4 else 3
-    figure, axes = _panels(len(parts), 2.4 if len(parts) > 1 else 3.4, across=across, sharex=True)
+    labels = (
+        "k: share of annotators in $H_k$, most heuristic first (%)",
+        "examples of $H_k$ solved (%)",
+    )
+    height = 2.4 if len(parts) > 1 else 3.4
+    figure, axes = _panels(len(parts), height, *labels, across=across, sharex=True)
     for axis, (model, part) in zip(axes, parts, strict=True):
         for heuristic, curve in part.groupby("heuristic", sort=False):
             look, width = looks[heuristic], 2.2 if heuristic == "pca" else 1.1
-            sns.lineplot(curve, x="k", y="estimate", lw=width, ms=4.5, mew=0, ax=axis, **look)
+            axis.plot(curve.k, curve.estimate, lw=width, ms=4.5, mew=0, **look)
         band = part[part.heuristic == "pca"]
         axis.fill_between(band.k, band.ci_low, band.ci_high, color="0.5", alpha=0.15, lw=0)
-        axis.set(title=model, xlabel="", ylabel="", xticks=range(20, 101, 20))
-    figure.supxlabel("k: share of annotators in $H_k$, most heuristic first (%)", fontsize="medium")
-    figure.supylabel("examples of $H_k$ solved (%)", fontsize="medium")
+        axis.set(title=model, xticks=range(20, 101, 20))
     _legend(figure, looks)
     return figure
 
 
 def histograms(values: Mapping[str, pd.Series], units: Sequence[str]) -> Figure:
+    """A figure with a histogram for each of `values`. `units` says what each one counts."""
     figure, axes = _panels(len(values), 2.3)
     for axis, (label, column), unit in zip(axes, values.items(), units, strict=True):
         sns.histplot(x=column.dropna().to_numpy(), bins=25, ax=axis)
@@ -174,27 +189,32 @@ def histograms(values: Mapping[str, pd.Series], units: Sequence[str]) -> Figure:
     return figure
 
 
-def scatters(x: pd.Series, ys: pd.DataFrame, x_label: str, y_label: str) -> Figure:
+def scatter_plots(x: pd.Series, ys: pd.DataFrame, x_label: str, y_label: str) -> Figure:
     """Each column of `ys` against `x`, joined on the index, with a least-squares line."""
-    figure, axes = _panels(ys.shape[1], 2.6, sharex=True, sharey=True)
+    figure, axes = _panels(ys.shape[1], 2.6, x_label, y_label, sharex=True, sharey=True)
     for axis, name in zip(axes, ys, strict=True):
         points = pd.concat({"x": x, "y": ys[name]}, axis=1).dropna()
         sns.regplot(points, x="x", y="y", ci=None, scatter_kws={"s": 18, "alpha": 0.7}, ax=axis)
         axis.set(title=name, xlabel="", ylabel="")
-    figure.supxlabel(x_label, fontsize="medium")
-    figure.supylabel(y_label, fontsize="medium")
     return figure
 
 
 def save(figure: Figure, png: Path, pdf: Path, *, simulated: bool) -> None:
+    """Write a figure in both formats, with a mark on it if its data is simulated."""
     if simulated:
         figure.text(1, 1, "SIMULATED DATA", ha="right", va="bottom", weight="bold", c=_COLOURS[1])
-    figure.savefig(png, dpi=150, bbox_inches="tight")
-    # Without the date, the same figure is the same file.
-    figure.savefig(pdf, bbox_inches="tight", metadata={"CreationDate": None})
+    # Laying a figure out takes longer than drawing it, so both files share one layout.
+    figure.set_dpi(150)
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    edges = figure.get_tightbbox().padded(0.1)
+    figure.savefig(png, dpi=150, bbox_inches=edges)
+    # Leaving out the creation date makes the same figure give the same file in every run.
+    figure.savefig(pdf, bbox_inches=edges, metadata={"CreationDate": None})
 
 
-def bars(table: pd.DataFrame, x: str, y: str, hue: str, x_label: str, y_label: str) -> Figure:
+def bar_plot(table: pd.DataFrame, x: str, y: str, hue: str, x_label: str, y_label: str) -> Figure:
+    """A figure of column `y` by column `x`, with a bar for each level of `hue`."""
     figure, (axis,) = _panels(1, 3.0)
     colours = _COLOURS[: table[hue].nunique()]
     sns.barplot(table, x=x, y=y, hue=hue, palette=colours, saturation=1, ax=axis)
@@ -205,15 +225,14 @@ def bars(table: pd.DataFrame, x: str, y: str, hue: str, x_label: str, y_label: s
     return figure
 
 
-def against_diagonal(
+def diagonal_plot(
     points: Mapping[str, tuple[pd.Series, pd.Series]], x_label: str, y_label: str
 ) -> Figure:
-    """A panel for each x and y on one scale. A point on the line is one where the two agree."""
-    figure, axes = _panels(len(points), 3.4 if len(points) < 3 else 2.6, sharex=True, sharey=True)
+    """A figure with a panel for each pair of x and y. On the diagonal line, the two agree."""
+    height = 3.4 if len(points) < 3 else 2.6
+    figure, axes = _panels(len(points), height, x_label, y_label, sharex=True, sharey=True)
     for axis, (title, (x, y)) in zip(axes, points.items(), strict=True):
         sns.scatterplot(x=x, y=y, s=22, alpha=0.75, linewidth=0, ax=axis)
         axis.axline((x.mean(), x.mean()), slope=1, color="0.3", lw=1)
         axis.set(title=title, xlabel="", ylabel="")
-    figure.supxlabel(x_label, fontsize="medium")
-    figure.supylabel(y_label, fontsize="medium")
     return figure

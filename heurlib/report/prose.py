@@ -19,13 +19,14 @@ CREDIT = (
 
 
 def number(value: float, digits: int = 2, *, signed: bool = False) -> str:
+    """A number as text, such as `0.52`, or `+0.52` if `signed`. NaN is `undefined`."""
     if not np.isfinite(value):
         return "undefined"
     return f"{value:{'+' if signed else ''}z.{digits}f}"
 
 
 def interval(estimate: Mapping[str, float], digits: int = 2, *, signed: bool = False) -> str:
-    """Such as `0.52 [0.28, 0.70]`."""
+    """An estimate with its interval as text, such as `0.52 [0.28, 0.70]`."""
     value, low, high = (
         number(estimate[field], digits, signed=signed)
         for field in ("estimate", "ci_low", "ci_high")
@@ -34,17 +35,13 @@ def interval(estimate: Mapping[str, float], digits: int = 2, *, signed: bool = F
 
 
 def p_value(p: float, letter: str = "p") -> str:
+    """A p-value as text, such as `p = 0.014` or `p < 0.001`."""
     return f"{letter} < 0.001" if p < 0.001 else f"{letter} = {number(p, 3)}"
 
 
 def listing(items: Iterable[object], none: str = "none", *, code: bool = True) -> str:
-    """Such as `a, b and c`."""
+    """Items as a phrase, such as `a, b and c`. With `code`, each is set in backticks."""
     words = [f"`{item}`" if code else str(item) for item in items]
     if len(words) < 2:
         return words[0] if words else none
     return f"{', '.join(words[:-1])} and {words[-1]}"
-
-
-def direction(estimate: Mapping[str, float], above: str, below: str, unclear: str) -> str:
-    """The phrase that fits where the interval lies: above zero, below it, or across it."""
-    return above if estimate["ci_low"] > 0 else below if estimate["ci_high"] < 0 else unclear

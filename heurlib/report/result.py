@@ -28,13 +28,14 @@ class Result:
         return self._html
 
     def _write(self, folder: Path) -> None:
-        (folder / "report.html").write_text(pages.document(self._title, self._html), "utf-8")
+        page = pages.render("report", "document.html.j2", title=self._title, body=self._html)
+        (folder / "report.html").write_text(page, "utf-8")
         for name in (*self._saved, "left_out"):
             tables.write_csv(getattr(self, name), folder / f"{name}.csv")
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the report and the tables, and return the report's path."""
-        folder = Path(folder).expanduser()
-        with output.replacing(folder, self._tool) as scratch:
+        target = output.OutputFolder(Path(folder).expanduser(), self._tool)
+        with target.writing(outdated=target.ours) as scratch:
             self._write(scratch)
-        return folder / "report.html"
+        return target.path / "report.html"

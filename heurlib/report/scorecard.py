@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -34,9 +35,16 @@ def departures(claim: str, settings: Mapping[str, Any]) -> str:
     )
 
 
+@cache
 def published() -> pd.DataFrame:
+    """The published numbers, each with its id, its place in the paper and its tolerance."""
     with (files(__package__) / "published.csv").open(encoding="utf-8") as file:
         return pd.read_csv(file)
+
+
+def published_ids() -> list[str]:
+    """The id of every published number, as `step.reproduce` takes them."""
+    return list(published().id)
 
 
 def papers_table2_gap() -> float:
@@ -56,7 +64,7 @@ def _verdict(
         return None, "not_run", f"Undefined on this run's data. {note}".strip()
     if claim["other_setup"]:
         return value, "other_setup", note
-    # The slack is for binary fractions only: 0.3 - 0.29 exceeds 0.01 in floating point.
+    # The tiny slack only absorbs rounding: 0.3 - 0.29 exceeds 0.01 in floating point.
     if abs(value - row.published) <= row.tolerance + 1e-12:
         return value, "matches", note
     return value, "differs", note or f"Beyond the tolerance of {row.tolerance:g}."
@@ -90,12 +98,13 @@ def judge(
 
 
 def part_of_paper(card: pd.DataFrame) -> pd.Series:
+    """For each row of the scorecard, its paper and the table, figure or section that it is from."""
     return (card.id.str[:2].map(_PAPERS) + ": " + card["where"].str.split(",").str[0]).rename(
         "part"
     )
 
 
-def tally(card: pd.DataFrame) -> pd.DataFrame:
+def tally_verdicts(card: pd.DataFrame) -> pd.DataFrame:
     """How many numbers of each part of the paper got each verdict."""
     part = part_of_paper(card)
     counts = pd.crosstab(part, card.verdict).reindex(columns=VERDICTS, fill_value=0)
@@ -103,7 +112,7 @@ def tally(card: pd.DataFrame) -> pd.DataFrame:
     return counts
 
 
-def readable(card: pd.DataFrame) -> pd.DataFrame:
+def readable_scorecard(card: pd.DataFrame) -> pd.DataFrame:
     """The scorecard's columns, with counts shown as whole numbers."""
     numbers = card[["published", "reproduced"]].map(lambda x: f"{x:.4g}", na_action="ignore")
     return card[COLUMNS].assign(**numbers)

@@ -1,5 +1,6 @@
 """Tables as CSV, HTML and LaTeX. In each of them, text stays text."""
 
+import csv
 import html
 import re
 from collections.abc import Callable
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from heurlib.report import prose
+from heurlib.stats import grid
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -26,6 +28,7 @@ _LATEX = str.maketrans(
     }
 )
 _NUMERIC_CELL = re.compile(r"<td>(?=[-+\d][^a-z<]*</td>)")
+_ROWS_AT_ONCE = 50_000
 _FORMULA = re.compile(r"\s*[=+\-@]")
 
 
@@ -55,19 +58,34 @@ def _as_text(frame: pd.DataFrame, escape: Callable[[str], str] = str) -> pd.Data
     return cells.rename(columns=lambda name: escape(str(name)))
 
 
-def _inert(value: object) -> object:
+def _inert(text: str) -> str:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    # A lone carriage return would end the row, because only line feeds get a cell quoted.
+    return (f"'{text}" if _FORMULA.match(text) else text).replace("\r", "\n")
+
+
+def _for_csv(column: pd.Series) -> list[object]:
+    """A column's cells. Each distinct number is formatted once, which pandas would not do."""
+    if column.dtype.kind != "f":
+        cells = column.to_numpy(object, na_value="").tolist()
+        return [_inert(cell) if isinstance(cell, str) else cell for cell in cells]
+    # Numbers are compared by their bits, so that a negative zero keeps its sign.
+    codes, distinct = pd.factorize(column.to_numpy(float).view(np.int64))
+    spelt = [
+        f"{number:.8g}" if number == number else "" for number in distinct.view(float).tolist()
+    ]
+    return list(np.array(spelt, object)[codes].tolist())
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    safe = _flat(frame).rename(columns=_inert)
-    for name in safe.select_dtypes(exclude=["number", "bool"]):
-        # A lone carriage return would end the row, because only line feeds get a cell quoted.
-        safe[name] = safe[name].map(
-            lambda v: _inert(v.replace("\r", "\n")) if isinstance(v, str) else v
-        )
-    safe.to_csv(path, index=False, float_format="%.8g", lineterminator="\n")
+    """Write a table with eight significant digits. A named index becomes its first columns."""
+    table = _flat(frame)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(_for_csv(pd.Series(table.columns, dtype=object)))
+        for start in range(0, len(table), _ROWS_AT_ONCE):
+            block = table.iloc[start : start + _ROWS_AT_ONCE]
+            writer.writerows(zip(*(_for_csv(column) for _, column in block.items()), strict=True))
 
 
 def to_html(frame: pd.DataFrame, caption: str) -> str:
@@ -88,13 +106,7 @@ def to_latex(frame: pd.DataFrame, caption: str) -> str:
     )
 
 
-def grid(estimates: pd.DataFrame, rows: str, columns: str, values: str) -> pd.DataFrame:
-    """A long table as a grid, with rows and columns in their order of appearance."""
-    wide = estimates.pivot(index=rows, columns=columns, values=values)
-    return wide.loc[estimates[rows].unique(), estimates[columns].unique()]
-
-
-def intervals(
+def interval_grid(
     estimates: pd.DataFrame, rows: str, columns: str, digits: int = 2, *, signed: bool = False
 ) -> pd.DataFrame:
     """A grid of estimates, each with its interval."""

@@ -1,5 +1,5 @@
-"""Run folders, and the notebooks that fill them."""
+"""`heurlib run`: the notebooks, their run folder and its site."""
 
-from heurlib.runs.step import open_step
+from heurlib.exports import export_lazily
 
-__all__ = ["open_step"]
+__all__ = export_lazily(__name__, step="open_step", studies="load_study")

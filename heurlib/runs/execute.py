@@ -1,6 +1,7 @@
 """One notebook through papermill, on a kernel of this very Python."""
 
 import logging
+import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,7 +16,8 @@ from tqdm.contrib import DummyTqdmFile
 
 from heurlib import errors
 from heurlib.parameters import assigned
-from heurlib.runs.folder import RunFolder, write_whole
+from heurlib.places import RUNNING_NOTEBOOK
+from heurlib.runs.folder import RunFolder
 
 
 class _OwnKernel(AsyncKernelManager):
@@ -55,46 +57,55 @@ def _without_run_details(notebook: Any) -> Any:
     return notebook
 
 
-def execute(notebook: Path, parameters: Mapping[str, Any], folder: Path) -> None:
-    """Run `notebook` into `folder`. One that fails is kept in `failed/` and replaces nothing."""
-    attempt = folder / "failed" / notebook.name
-    attempt.parent.mkdir(exist_ok=True)
+def _run(notebook: Path, parameters: Mapping[str, Any], attempt: Path) -> Any:
     # Papermill would log what `stderr_file` already shows.
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
-    try:
-        done = papermill.execute_notebook(
-            nbformat.read(notebook, as_version=4),
-            # Papermill reads a path as a format string.
-            str(attempt).replace("{", "{{").replace("}", "}}"),
-            parameters=dict(parameters),
-            kernel_name="python3",
-            kernel_manager_class=_OwnKernel,
-            extra_arguments=["--log-level=ERROR"],
-            # All is written by then, and a graceful exit now and then trips an assertion in ZeroMQ.
-            shutdown_kernel="immediate",
-            request_save_on_cell_execute=False,
-            progress_bar={"desc": f"  {notebook.stem}", "leave": False, "disable": None},
-            stderr_file=DummyTqdmFile(sys.stderr),
-        )
-    except papermill.PapermillExecutionError as error:
-        bad_input = hasattr(errors, error.ename)
-        cause = error.evalue if bad_input else f"{error.ename}: {error.evalue}"
-        first_line = error.source.strip().splitlines()[0]
-        raise errors.NotebookError(
-            f"{notebook.name} stopped at cell [{error.exec_count}] ({first_line}):\n{cause}\n"
-            f"Earlier results are whole. The notebook as far as it ran: {attempt}",
-            bad_input=bad_input,
-        ) from error
-    except DeadKernelError as error:
-        raise errors.NotebookError(
-            f"The kernel of {notebook.name} was killed, most often for want of memory. "
+    os.environ[RUNNING_NOTEBOOK] = notebook.stem
+    return papermill.execute_notebook(
+        nbformat.read(notebook, as_version=4),
+        # Papermill reads a path as a format string.
+        str(attempt).replace("{", "{{").replace("}", "}}"),
+        parameters=dict(parameters),
+        kernel_name="python3",
+        kernel_manager_class=_OwnKernel,
+        extra_arguments=["--log-level=ERROR"],
+        # Everything is written before the kernel stops, and a graceful exit now and then trips an
+        # assertion in ZeroMQ.
+        shutdown_kernel="immediate",
+        request_save_on_cell_execute=False,
+        progress_bar={"desc": f"  {notebook.stem}", "leave": False, "disable": None},
+        stderr_file=DummyTqdmFile(sys.stderr),
+    )
+
+
+def _explained(error: Exception, kept: Path) -> errors.NotebookError:
+    if not isinstance(error, papermill.PapermillExecutionError):
+        return errors.NotebookError(
+            f"The kernel of {kept.name} was killed, most often for want of memory. "
             "Earlier results are whole. Free some memory and run it again."
-        ) from error
-    if record := RunFolder(folder).records.get(notebook.name[:2]):
-        # Lets the site tell when the step has since been run some other way.
-        done.metadata["heurlib"] = {"record": record.digest()}
-    text = nbformat.writes(_without_run_details(done))
-    write_whole(folder / "notebooks" / notebook.name, text + "\n")
-    attempt.unlink()
-    if not any(attempt.parent.iterdir()):
-        attempt.parent.rmdir()
+        )
+    bad_input = hasattr(errors, error.ename)
+    cause = error.evalue if bad_input else f"{error.ename}: {error.evalue}"
+    first_line = error.source.strip().splitlines()[0]
+    return errors.NotebookError(
+        f"{kept.name} stopped at cell [{error.exec_count}] ({first_line}):\n{cause}\n"
+        f"Earlier results are whole. The notebook as far as it ran: {kept}",
+        bad_input=bad_input,
+    )
+
+
+def execute(notebook: Path, parameters: Mapping[str, Any], folder: RunFolder) -> None:
+    """Run `notebook` into `folder`. One that fails is kept in `failed/` and replaces nothing."""
+    failed = f"failed/{notebook.name}"
+    with folder.output.writing(outdated=[failed]) as scratch:
+        (scratch / "failed").mkdir()
+        try:
+            done = _run(notebook, parameters, scratch / failed)
+        except (papermill.PapermillExecutionError, DeadKernelError) as error:
+            folder.output.install(scratch, outdated=[])
+            raise _explained(error, folder.path / failed) from error
+        if record := folder.records.get(notebook.name[:2]):
+            # Lets the site tell when the step has since been run some other way.
+            done.metadata["heurlib"] = {"record": record.digest()}
+        nbformat.write(_without_run_details(done), scratch / failed)
+        (scratch / "failed").rename(scratch / "notebooks")

@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from heurlib.errors import HeurlibError
-from heurlib.places import BUILT_IN_STUDIES, sha256
+from heurlib.places import BUILT_IN_STUDIES, NUMBERED, sha256
+from heurlib.report.output import OutputFolder, files_in
 
 FORMAT = 1
 # The topic of the finding with which a step says that a published data set could not be had.
 MISSING_DATA = "Missing data"
+# What a run writes beside its steps' outputs.
+_BESIDE_OUTPUTS = ["manifest.json", "index.html", "[0-9][0-9]_*.html", f"*/{NUMBERED}"]
 
 
 @dataclass
@@ -29,23 +32,20 @@ class Record:
 
     @property
     def lacked_data(self) -> bool:
+        """Whether the step left something out because a published set could not be had."""
         return any(finding.startswith(f"**{MISSING_DATA}.**") for finding in self.findings)
 
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()
-
-
-def write_whole(path: Path, text: str) -> None:
-    """Replace a file in one move, so that an interruption leaves the old one or the new one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_text(text, "utf-8")
-    partial.replace(path)
+        text = json.dumps(asdict(self), sort_keys=True, default=str)
+        return hashlib.sha256(text.encode()).hexdigest()
 
 
 class RunFolder:
+    """A run's folder, read through its manifest."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.output = OutputFolder(path, "run")
         self._manifest = path / "manifest.json"
 
     def _read(self) -> tuple[str, dict[str, Record]]:
@@ -63,7 +63,9 @@ class RunFolder:
     def _write(self, study: str, records: dict[str, Record]) -> None:
         steps = {number: asdict(records[number]) for number in sorted(records)}
         manifest = {"format": FORMAT, "study": study, "steps": steps}
-        write_whole(self._manifest, json.dumps(manifest, indent=1, allow_nan=False) + "\n")
+        text = json.dumps(manifest, indent=1, allow_nan=False, default=str) + "\n"
+        with self.output.writing() as scratch:
+            (scratch / self._manifest.name).write_text(text, "utf-8")
 
     @property
     def study(self) -> str:
@@ -77,31 +79,22 @@ class RunFolder:
         """Make this the folder of a run on `study`, unless it holds anything else."""
         if study not in BUILT_IN_STUDIES:
             study = f"file {Path(study).name}"
-        if self._manifest.exists():
-            if self.study != study:
-                raise HeurlibError(
-                    f"{self.path} holds a run on the study '{self.study}', not '{study}'. "
-                    "Choose another folder."
-                )
-            return
-        try:
-            if self.path.exists() and any(self.path.glob("[!.]*")):
-                raise HeurlibError(f"{self.path} holds other files. Choose a new or empty folder.")
+        if not self._manifest.exists():
             self._write(study, {})
-        except OSError as error:
-            raise HeurlibError(f"Cannot write a run to {self.path}: {error.strerror}.") from error
+        elif self.study != study:
+            raise HeurlibError(
+                f"{self.path} holds a run on the study '{self.study}', not '{study}'. "
+                "Choose another folder."
+            )
+        elif not self.output.ledger.exists():  # the first release kept none
+            beside = (files_in(self.path, pattern) for pattern in _BESIDE_OUTPUTS)
+            self.output.record(set().union(*beside, *(r.outputs for r in self.records.values())))
 
     def commit(self, number: str, record: Record, staging: Path) -> None:
         """Move a finished notebook's files into place, and drop those it no longer writes."""
         study, records = self._read()
-        # In JupyterLab a notebook can finish twice, with only some files staged anew.
-        for file in (file for file in record.outputs if (staging / file).exists()):
-            (self.path / file).parent.mkdir(parents=True, exist_ok=True)
-            (staging / file).replace(self.path / file)
         earlier = records[number].outputs if number in records else {}
-        for file in earlier.keys() - record.outputs.keys():
-            if (self.path / file).resolve().is_relative_to(self.path.resolve()):
-                (self.path / file).unlink(missing_ok=True)
+        self.output.install(staging, outdated=earlier.keys() - record.outputs.keys())
         self._write(study, records | {number: record})
         shutil.rmtree(staging, ignore_errors=True)
 

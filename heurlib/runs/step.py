@@ -1,13 +1,16 @@
 """A notebook's link to its run folder: what it loads, shows, saves and reproduces."""
 
+import os
 import platform
+import re
 import shutil
+import sys
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,26 +21,35 @@ from matplotlib.figure import Figure
 from heurlib import parameters as checks
 from heurlib import places
 from heurlib.data import registry
+from heurlib.errors import HeurlibError
 from heurlib.models.checkpoints import check_profile
 from heurlib.models.runner import Runner
+from heurlib.models.transformer import Transformer
+from heurlib.places import RUNNING_NOTEBOOK
 from heurlib.report import plots, scorecard, tables
+from heurlib.report.output import files_in
 from heurlib.report.prose import SIMULATED, listing
 from heurlib.runs.folder import MISSING_DATA, Record, RunFolder
 
+Shown: TypeAlias = pd.DataFrame | None
+
 _PACKAGES = ["heurlib", "numpy", "pandas", "scipy", "scikit-learn", "sentencex"]
 _MODEL_PACKAGES = ["torch", "transformers"]
+_NAME = re.compile(r"[^\W_][^/\\]*")
+_ALWAYS_SET = {"study", "profile", "out"}
+# How the cell begins in which papermill sets its values.
+_INJECTED = "# Parameters\n"
 
 
 class Step:
     """Files are staged, and enter the run folder together when the notebook calls `finish`."""
 
     def __init__(self, notebook: str, folder: RunFolder, parameters: dict[str, Any]) -> None:
-        self.folder = folder
+        self.folder, self._parameters = folder, parameters
         self._study = parameters["study"]
         self.simulated = self._study == "demo"
         self._number = notebook.split("_")[0]
         self._staging = folder.path / ".staging" / self._number
-        self._staged: set[str] = set()
         self._findings: dict[str, str] = {}
         packages = _PACKAGES if parameters["profile"] == "quick" else _PACKAGES + _MODEL_PACKAGES
         versions = {"python": platform.python_version()}
@@ -48,7 +60,6 @@ class Step:
         shutil.rmtree(self._staging, ignore_errors=True)
 
     def _stage(self, file: str) -> Path:
-        self._staged.add(file)
         (self._staging / file).parent.mkdir(parents=True, exist_ok=True)
         return self._staging / file
 
@@ -78,27 +89,28 @@ class Step:
         for name, frame in frames.items():
             frame.to_parquet(self._stage(f"steps/{self._number}/{name}.parquet"))
 
-    def runner(self, scheduler: str, threads: int, workers_per_gpu: int = 1) -> Runner:
-        """Runs fits, and caches them in this run folder."""
-        return Runner(self.folder.path / "fits", scheduler, threads, workers_per_gpu)
+    def runner(self, scheduler: str = "", threads: int = 0) -> Runner:
+        """What runs this notebook's fits, where its parameters say, and caches them in `fits/`."""
+        given = {"scheduler": scheduler, "threads": threads}
+        machine = self._parameters | {name: value for name, value in given.items() if value}
+        return checks.configured(Runner, machine, cache_folder=self.folder.path / "fits")
 
-    def export(self, name: str, frame: pd.DataFrame, caption: str) -> None:
+    def transformer(self) -> Transformer:
+        """The profile's transformer, with every setting that is a parameter of this notebook."""
+        return checks.configured(Transformer, self._parameters, runner=self.runner())
+
+    def export(self, name: str, frame: pd.DataFrame, caption: str, shown: Shown = None) -> None:
         """Write a table as CSV and LaTeX, without showing it."""
-        self._write_table(name, frame, frame, caption)
-
-    def _write_table(self, name: str, frame: pd.DataFrame, shown: pd.DataFrame, text: str) -> None:
-        stem = f"tables/{self._number}_{name}"
+        stem, caption = f"tables/{self._number}_{name}", self._marked(caption)
         marked = frame.assign(data="simulated") if self.simulated else frame
         tables.write_csv(marked, self._stage(f"{stem}.csv"))
-        self._stage(f"{stem}.tex").write_text(tables.to_latex(shown, self._marked(text)), "utf-8")
+        latex = tables.to_latex(frame if shown is None else shown, caption)
+        self._stage(f"{stem}.tex").write_text(latex, "utf-8")
 
-    def table(
-        self, name: str, frame: pd.DataFrame, caption: str, shown: pd.DataFrame | None = None
-    ) -> None:
+    def table(self, name: str, frame: pd.DataFrame, caption: str, shown: Shown = None) -> None:
         """Show and write a table. The CSV holds `frame`; page and LaTeX hold `shown`, if given."""
-        shown = frame if shown is None else shown
-        self._write_table(name, frame, shown, caption)
-        display(HTML(tables.to_html(shown, self._marked(caption))))
+        self.export(name, frame, caption, shown)
+        self.show(frame if shown is None else shown, self._marked(caption))
 
     def show(self, frame: pd.DataFrame, caption: str) -> None:
         """Show a table that is an illustration, not a result."""
@@ -114,6 +126,7 @@ class Step:
         display(Markdown(f"*{self._marked(caption)}*"))
 
     def say(self, markdown: str) -> None:
+        """Show a sentence or two of Markdown that was computed from the results."""
         display(Markdown(markdown))
 
     def finding(self, topic: str, markdown: str) -> None:
@@ -127,7 +140,12 @@ class Step:
         """Enter computed values in the scorecard, by the id of the published number."""
         if self._study != "paper":
             return
-        for claim in filter(values.__contains__, scorecard.published().id):
+        known = scorecard.published_ids()
+        if unknown := sorted(values.keys() - known):
+            # Only a warning, because copies of the first release's notebooks pass such ids.
+            shown = f"{unknown[0]} ({len(unknown)} in all)"
+            print(f"  Warning: no published number has the id {shown}.", file=sys.stderr)
+        for claim in filter(values.__contains__, known):
             value = values[claim]
             changed = scorecard.departures(claim, self._settings)
             self._record.claims[claim] = {
@@ -171,18 +189,44 @@ class Step:
 
     def finish(self) -> None:
         """Put everything staged into the run folder."""
-        for file in sorted(self._staged):
+        for file in sorted(files_in(self._staging)):
             self._record.outputs[file] = places.sha256(self._staging / file)
         self._record.findings = list(self._findings.values())
         self.folder.commit(self._number, self._record, self._staging)
-        self._staged = set()
 
 
-def open_step(notebook: str, *, study: str, profile: str, out: str, **others: Any) -> Step:
-    """Check a notebook's parameters and open its run folder."""
-    parameters = {"study": study, "profile": profile, "out": out, **others}
-    if shell := get_ipython():
-        checks.check_names(checks.injected_names(shell.user_ns["In"]), parameters)
+def _parameters_cell(namespace: Mapping[str, Any]) -> dict[str, Any]:
+    """The present value of each name that the notebook's parameters cell sets.
+
+    A kernel cannot see tags, so that cell is the latest to set `study`, `profile` and `out`.
+    """
+    for cell in reversed(namespace.get("In", [])):
+        with suppress(SyntaxError):  # the history also holds cells that were mistyped
+            names = {} if cell.startswith(_INJECTED) else checks.assigned(cell)
+            if names.keys() >= _ALWAYS_SET:
+                return {name: namespace[name] for name in names}
+    raise HeurlibError("Run the parameters cell first. It must set study, profile and out.")
+
+
+def open_step(notebook: str, **parameters: Any) -> Step:
+    """Check a notebook's parameters, open its run folder, and return its `Step`.
+
+    `notebook` is its name without the ending, such as `04_biased_models`. The parameters are read
+    from its parameters cell. Outside a notebook, pass them: `study`, `profile`, `out` and others.
+    """
+    # A copy that kept its original's name here would replace the original's results.
+    running = os.environ.get(RUNNING_NOTEBOOK, notebook)
+    if not _NAME.fullmatch(notebook) or (notebook[:2].isdecimal() and notebook[:2] != running[:2]):
+        raise HeurlibError(
+            f"Give open_step this notebook's own name, as NN_name, not '{notebook}'."
+        )
+    namespace = shell.user_ns if (shell := get_ipython()) else {}
+    if not parameters.keys() >= _ALWAYS_SET:
+        parameters = _parameters_cell(namespace) | parameters
+    # Papermill would let a misspelt name pass with a warning.
+    for cell in (cell for cell in namespace.get("In", []) if cell.startswith(_INJECTED)):
+        checks.check_names(checks.assigned(cell), parameters)
+    study, profile, out = (parameters[name] for name in ("study", "profile", "out"))
     checks.check_values(parameters)
     check_profile(profile)
     folder = RunFolder(places.run_folder(study, profile, out))

@@ -23,6 +23,8 @@ class AnswerError(Exception):
 
 @dataclass(frozen=True)
 class Visit:
+    """One participant at one request, with the pages that they have had so far."""
+
     store: Store
     participant: Participant
     history: list[Assignment]
@@ -32,6 +34,7 @@ class Visit:
         return [a for a in self.history if a.task == task and a.answer is not None]
 
     def random(self, purpose: str) -> random.Random:
+        """A generator that gives this participant the same draws for the same purpose."""
         return random.Random(f"{self.seed} {self.participant.number} {purpose}")
 
 
@@ -40,9 +43,9 @@ class Task(ABC):
     title: str
     template: str
 
-    @abstractmethod
     def closed(self, visit: Visit) -> str:
         """Why the participant cannot go on with this task now; empty if they can."""
+        return "You have done them all." if self.earned(visit) else ""
 
     @abstractmethod
     def earned(self, visit: Visit) -> bool:
@@ -62,12 +65,14 @@ def digest(text: str) -> str:
 
 
 def least_assigned(keys: Iterable[str], counts: Counter[str], rng: random.Random) -> str | None:
+    """The key that has been given out least, with ties broken at random."""
     return min(keys, key=lambda key: (counts[key], rng.random()), default=None)
 
 
 def text(
     form: Form, name: str, what: str, *, longest: int = LONGEST_TEXT, required: bool = True
 ) -> str:
+    """A text field of the form. `what` names it in the message to the participant."""
     value = form.get(name, "").strip()
     if required and not value:
         raise AnswerError(f"Please fill in {what}.")
@@ -77,6 +82,7 @@ def text(
 
 
 def choice(form: Form, name: str, allowed: Collection[str], what: str) -> str:
+    """A field of the form that must have one of the `allowed` values."""
     if form.get(name) not in allowed:
         raise AnswerError(f"Please choose {what}.")
     return form[name]

@@ -9,32 +9,11 @@ from heurlib.collect.store import Assignment
 from heurlib.collect.tasks import base
 from heurlib.collect.tasks.base import AnswerError, Content, Form, Task, Visit
 from heurlib.collect.tasks.writing import written_examples
-from heurlib.data import own_examples
 from heurlib.data.tables import LABELS
 from heurlib.errors import HeurlibError
+from heurlib.inputs import own_examples
 
 _FIELDS = ["example_id", "passage", "question", "options", "answer"]
-_MEANINGS = {
-    "valid": "It has one right answer, which the passage supports, and that one is marked.",
-    "unsolvable": "The passage does not settle it, or it makes no sense.",
-    "incorrect": "The wrong option is marked.",
-    "ambiguous": "More than one option is right.",
-    "word_matching": "Its words point straight to the spot that holds the answer.",
-    "paraphrasing": "It puts one sentence in other words.",
-    "single_sentence": "One sentence is enough, but it takes an inference.",
-    "multi_sentence": "Facts from several sentences must be put together.",
-    "coreference": "One must work out what a word such as 'it' or 'she' stands for.",
-    "explicit": "It asks for something that the passage says.",
-    "implicit": "It asks for something that only follows from the passage.",
-    "negation": "It asks what is not the case.",
-    "factuality": "It asks which statement is true, or false.",
-    "spatial_temporal": "It is about where things are, or the order of events.",
-    "numerical": "It takes counting or arithmetic.",
-    "whole_passage": "It is about the passage as a whole, or its author's view.",
-}
-SCHEME = {
-    dimension: {label: _MEANINGS[label] for label in own} for dimension, own in LABELS.items()
-}
 
 
 def _read_examples(path: Path) -> list[Content]:
@@ -55,9 +34,6 @@ class _Judging(Task):
 
     def _barred_passages(self, visit: Visit) -> set[str]:
         return {a.content["passage"] for a in visit.history if "passage" in a.content}
-
-    def closed(self, visit: Visit) -> str:
-        return "You have done them all." if self.earned(visit) else ""
 
     def earned(self, visit: Visit) -> bool:
         return len(visit.answered(self.name)) >= self._count

@@ -10,8 +10,8 @@ from heurlib.collect import config
 from heurlib.collect.store import Assignment, Store
 from heurlib.collect.tasks import base
 from heurlib.collect.tasks.base import Content, Form, Task, Visit
-from heurlib.data import files
-from heurlib.data.files import roles, values
+from heurlib.inputs import files
+from heurlib.inputs.files import roles, values
 
 OUTCOMES = ["correct", "intuitive", "other"]
 _TESTS = ["numerical", "verbal"]
@@ -43,11 +43,12 @@ def _says_more(rest: str, question: str) -> bool:
 
 def _as_number(typed: str, keys: dict[str, list[str]], question: str) -> str:
     digits = re.sub(r"(?<=\d),(?=\d{3}\b)", "", alpha2digit(typed, "en", threshold=0))
-    found = {float(number) for number in re.findall(rf"-?(?:{_NUMBER}|\.\d+)", digits)}
-    if len(found) != 1 or _says_more(digits, question) or re.search(r"\b(than|before)\b", digits):
+    numbers = {float(number) for number in re.findall(rf"-?(?:{_NUMBER}|\.\d+)", digits)}
+    if len(numbers) != 1 or _says_more(digits, question) or re.search(r"\b(than|before)\b", digits):
         return "unclear"
     return next(
-        (outcome for outcome, own in keys.items() if found <= set(map(float, own))), "other"
+        (outcome for outcome, accepted in keys.items() if numbers <= set(map(float, accepted))),
+        "other",
     )
 
 
@@ -59,11 +60,11 @@ def outcome(item: dict[str, str], answer: str) -> str:
     }
     if not typed:
         return "other"
-    if all(re.fullmatch(_NUMBER, key) for own in keys.values() for key in own):
+    if all(re.fullmatch(_NUMBER, key) for accepted in keys.values() for key in accepted):
         return _as_number(typed, keys, item["question"])
     patterns = {
-        name: re.compile(rf"(?<!\w)({'|'.join(map(re.escape, own))})(?!\w)")
-        for name, own in keys.items()
+        name: re.compile(rf"(?<!\w)({'|'.join(map(re.escape, accepted))})(?!\w)")
+        for name, accepted in keys.items()
     }
     hits = [name for name, pattern in patterns.items() if pattern.search(typed)]
     if len(hits) != 1 or _says_more(patterns[hits[0]].sub("", typed), item["question"]):
@@ -83,13 +84,13 @@ class Reflection(Task):
         )
         items = read_items(path)
         self._pages = [
-            own for test in _TESTS if (own := [item for item in items if item["test"] == test])
+            page for test in _TESTS if (page := [item for item in items if item["test"] == test])
         ]
 
     def closed(self, visit: Visit) -> str:
         if sum(not a.content["qualification"] for a in visit.answered("writing")) < self._after:
             return f"These open once you have written {self._after} questions."
-        return "You have done them all." if self.earned(visit) else ""
+        return super().closed(visit)
 
     def earned(self, visit: Visit) -> bool:
         return len(visit.answered(self.name)) >= len(self._pages)

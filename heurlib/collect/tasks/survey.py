@@ -8,9 +8,9 @@ from heurlib.collect import config
 from heurlib.collect.store import Assignment
 from heurlib.collect.tasks import base
 from heurlib.collect.tasks.base import Content, Form, Task, Visit
-from heurlib.data import files
-from heurlib.data.files import roles, values
 from heurlib.errors import HeurlibError
+from heurlib.inputs import files
+from heurlib.inputs.files import roles, values
 
 EDUCATION = ["School", "Undergraduate degree", "Graduate degree", "Prefer not to say"]
 _COLUMNS = ["first", "second", "field", "estimate"]
@@ -37,7 +37,7 @@ def read_pairs(path: Path) -> dict[str, list[Content]]:
         values.numbers(table, columns["estimate"]).groupby(rows.field).rank(pct=True).fillna(0.5)
     )
     rows["kind"] = rows.field.where(rows.field == "general", "specific")
-    return {field: own.to_dict("records") for field, own in rows.groupby("field")}
+    return {field: pairs.to_dict("records") for field, pairs in rows.groupby("field")}
 
 
 def lay_out(
@@ -79,9 +79,9 @@ class Survey(Task):
         for field, needed in (
             {"general": settings.general} | dict.fromkeys(self._fields, settings.per_field)
         ).items():
-            if (found := len(self._pairs.get(field, []))) < needed:
+            if (available := len(self._pairs.get(field, []))) < needed:
                 raise HeurlibError(
-                    f"{settings.pairs} has {found} pairs for '{field}', and needs {needed}."
+                    f"{settings.pairs} has {available} pairs for '{field}', and needs {needed}."
                 )
 
     def closed(self, visit: Visit) -> str:

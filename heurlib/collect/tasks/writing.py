@@ -7,9 +7,9 @@ from heurlib.collect import config
 from heurlib.collect.store import Assignment, Store
 from heurlib.collect.tasks import base
 from heurlib.collect.tasks.base import AnswerError, Content, Form, Task, Visit
-from heurlib.data import files
-from heurlib.data.files import roles, values
-from heurlib.data.own_examples import USUAL
+from heurlib.inputs import files
+from heurlib.inputs.files import roles, values
+from heurlib.inputs.own_examples import USUAL
 
 _LONGEST_LOG = 50_000
 INPUT_KINDS = ["typed", "pasted", "composed"]

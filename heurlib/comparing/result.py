@@ -1,0 +1,19 @@
+"""What `heurlib.compare` returns."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from heurlib.report.result import Result
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison(Result):
+    """The tables of a comparison. docs/compare.md describes their columns."""
+
+    _tool, _title = "compare", "Rater pools compared"
+    _saved = ("communities", "items", "agreement", "systems")
+    communities: pd.DataFrame
+    items: pd.DataFrame
+    agreement: pd.DataFrame
+    systems: pd.DataFrame

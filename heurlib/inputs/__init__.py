@@ -1,0 +1,1 @@
+"""Users' files as tables: formats, tools' exports, columns' roles, values and scales."""

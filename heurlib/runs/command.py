@@ -1,0 +1,32 @@
+"""`heurlib run` and `heurlib init`."""
+
+import shutil
+from argparse import Namespace
+
+from heurlib import places
+from heurlib.errors import HeurlibError
+from heurlib.runs import pipeline
+
+
+def run(options: Namespace) -> None:
+    flags = {name: getattr(options, name) for name in ("study", "profile", "out", "answers")}
+    flags |= {"scores_file": options.scores, "labels_file": options.labels}
+    flags["columns"] = ";".join(options.column) or None
+    named = {name: value for name, value in flags.items() if value is not None}
+    pipeline.run(dict(options.parameters) | named, options.only)
+
+
+def init(options: Namespace) -> None:
+    """Copy the notebooks to `directory/notebooks`, leaving any that are there as they are."""
+    target = options.directory.expanduser() / "notebooks"
+    try:
+        target.mkdir(parents=True, exist_ok=True)
+        for notebook in sorted(places.shipped_notebooks().glob(places.NUMBERED)):
+            if (target / notebook.name).exists():
+                print(f"Kept your {notebook.name}")
+            else:
+                shutil.copyfile(notebook, target / notebook.name)
+        (target / places.PROJECT_MARKER).write_text("`heurlib run` runs the notebooks here.\n")
+    except OSError as error:
+        raise HeurlibError(f"Cannot write to {target}: {error.strerror}.") from error
+    print(f"The notebooks are in {target}. `heurlib run` in {options.directory} runs those copies.")

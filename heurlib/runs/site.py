@@ -1,0 +1,78 @@
+"""The executed notebooks as pages that need no network and no JavaScript."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbconvert import HTMLExporter
+from pygments.formatters import HtmlFormatter
+
+from heurlib.report.pages import render
+from heurlib.report.prose import CREDIT, SIMULATED
+from heurlib.runs.folder import RunFolder
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_NOTEBOOK_LINK = re.compile(r'<a href="(\d\d_\w+)\.ipynb">(.*?)</a>')
+
+
+@dataclass(frozen=True)
+class Page:
+    stem: str
+    title: str
+    notebook: Any
+
+    @property
+    def file(self) -> str:
+        return "index.html" if self.stem.startswith("00") else f"{self.stem}.html"
+
+
+def _page(path: Path) -> Page:
+    notebook = nbformat.read(path, as_version=4)
+    texts = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+    heading = re.search(r"^# (.+)", texts, re.MULTILINE)
+    return Page(path.stem, heading[1] if heading else path.stem, notebook)
+
+
+def _relink(body: str, files: dict[str, str]) -> str:
+    """Point links to notebooks at their pages. A notebook that has not run has no page."""
+    return _NOTEBOOK_LINK.sub(
+        lambda link: f'<a href="{files[link[1]]}">{link[2]}</a>' if link[1] in files else link[2],
+        body,
+    )
+
+
+def build(folder: RunFolder) -> None:
+    """Write a page for every executed notebook in the folder."""
+    pages = [_page(path) for path in sorted((folder.path / "notebooks").glob("*.ipynb"))]
+    exporter = HTMLExporter(
+        template_name="basic",
+        template_file="cells.html.j2",
+        extra_template_paths=[str(_TEMPLATES)],
+        exclude_input_prompt=True,
+        exclude_output_prompt=True,
+        exclude_anchor_links=True,
+    )
+    records, stale = folder.records, folder.stale()
+    for at, page in enumerate(pages):
+        body, _ = exporter.from_notebook_node(page.notebook)
+        number = page.stem[:2]
+        outputs = records[number].outputs if number in records else {}
+        shown = page.notebook.metadata.get("heurlib", {}).get("record")
+        rerun = number in records and records[number].digest() != shown
+        html = render(
+            "runs",
+            "page.html.j2",
+            page=page,
+            pages=pages,
+            following=pages[at + 1 : at + 2],
+            body=_relink(body, {page.stem: page.file for page in pages}),
+            downloads=sorted(file for file in outputs if not file.startswith("steps/")),
+            simulated=SIMULATED if folder.study == "demo" else "",
+            stale=number in stale or rerun,
+            credit=CREDIT if folder.study == "paper" else "",
+            code_style=HtmlFormatter().get_style_defs(".highlight"),
+        )
+        with folder.output.writing() as scratch:
+            (scratch / page.file).write_text(html, "utf-8")

@@ -1,0 +1,100 @@
+"""What fine-tuning does for a card's sake, exercised on the CPU."""
+
+import pytest
+import torch
+
+from heurlib.machine import random_weights
+from heurlib.models import hardware, views
+from heurlib.models.checkpoints import Checkpoint
+from heurlib.models.scorer import Scorer
+
+TRAINING = {"epochs": 1, "batch_size": 7, "learning_rate": 1e-3, "seed": 0}
+
+
+@pytest.fixture(scope="module")
+def questions(demo):
+    return views.items(demo.examples[:14], "full", 0)
+
+
+@pytest.fixture(scope="module")
+def checkpoint(demo, tmp_path_factory):
+    """It has no dropout, whose draws depend on how a batch is split."""
+    texts = [*demo.examples.passage, *demo.examples.question, *demo.examples.options.explode()]
+    shape = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0, "initializer_range": 0.2}
+    return Checkpoint.find(random_weights.roberta(tmp_path_factory.mktemp("m"), texts, **shape))
+
+
+def with_memory_for(checkpoint, options, fails_once_at=None):
+    """A scorer whose model runs out of memory on more options than that, and at one given pass."""
+    scorer, passes = Scorer(checkpoint, "cpu", 64), []
+
+    def limit(model, arguments, inputs):
+        passes.append(len(inputs["input_ids"]))
+        if passes[-1] > options or len(passes) == fails_once_at:
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+
+    scorer.model.register_forward_pre_hook(limit, with_kwargs=True)
+    return scorer
+
+
+def gradients_and_losses(scorer, questions, monkeypatch):
+    """Each step's gradient before clipping, which would hide a wrong scale."""
+    seen = []
+
+    def record(weights, _):
+        seen.append(torch.cat([weight.grad.flatten() for weight in weights]))
+
+    monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", record)
+    losses = scorer.train(*questions, **TRAINING | {"learning_rate": 1e-9})
+    return torch.stack(seen), torch.tensor(losses)
+
+
+@pytest.mark.parametrize("memory", [(8, None), (16, 3)], ids=["at once", "midway"])
+def test_a_batch_that_does_not_fit_is_split_with_the_same_gradient(
+    checkpoint, questions, monkeypatch, memory
+):
+    whole, split = (
+        gradients_and_losses(with_memory_for(checkpoint, *limit), questions, monkeypatch)
+        for limit in [(999, None), memory]
+    )
+    assert len(whole[0]) == 2 and whole[0].abs().max() > 1e-3
+    torch.testing.assert_close(split, whole)
+
+
+def test_testing_is_split_too_and_one_question_too_many_is_an_error(checkpoint, questions):
+    whole, split = (with_memory_for(checkpoint, n).score(questions[0], 16) for n in (999, 4))
+    torch.testing.assert_close(split, whole)
+    with pytest.raises(torch.OutOfMemoryError):
+        with_memory_for(checkpoint, 3).train(*questions, **TRAINING)
+
+
+def test_the_loss_is_the_librarys(checkpoint, questions):
+    (item, *_), (answer, *_) = questions
+    tokenizer, model = checkpoint.load("AutoModelForMultipleChoice")
+    endings = [f"{item.question} {option}" for option in item.options]
+    inputs = tokenizer([item.passage] * 4, endings, padding=True, return_tensors="pt")
+    expected = model(**{k: v[None] for k, v in inputs.items()}, labels=torch.tensor([answer])).loss
+    losses = Scorer(checkpoint, "cpu", 512).train([item], [answer], **TRAINING)
+    assert losses == pytest.approx([expected.item()], abs=1e-5)
+
+
+def test_in_bfloat16_close_options_still_get_different_scores(checkpoint, questions, monkeypatch):
+    monkeypatch.setattr(hardware, "trains_in_bfloat16", lambda device: True)
+    scorer, inner_types = Scorer(checkpoint, "cpu", 512), set()
+    inner = scorer.model.base_model.encoder.layer[0].intermediate.dense
+    inner.register_forward_hook(lambda _, __, output: inner_types.add(output.dtype))
+    scorer.train(*questions, **TRAINING)
+    # Near 100, bfloat16 has steps of a half.
+    scorer.model.classifier.layer.bias.data.fill_(100)
+    scores = scorer.score(questions[0], 16)
+    assert inner_types == {torch.bfloat16}
+    assert all(row.dtype == torch.float32 and len(row.unique()) == len(row) for row in scores)
+    assert any(len(row.bfloat16().unique()) < len(row) for row in scores)
+
+
+def test_only_a_fit_is_held_to_deterministic_algorithms(checkpoint, questions):
+    scorer, modes = Scorer(checkpoint, "cpu", 64), set()
+    scorer.model.register_forward_hook(lambda *_: modes.add(torch.get_deterministic_debug_mode()))
+    scorer.train(*questions, **TRAINING)
+    scorer.score(questions[0], 16)
+    assert (modes, torch.get_deterministic_debug_mode()) == ({2}, 0)

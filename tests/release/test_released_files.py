@@ -1,0 +1,93 @@
+"""What a release wrote opens whole today, and its notebooks run unchanged on today's library."""
+
+import json
+import shutil
+
+import pandas as pd
+import pytest
+from collect_load import QUESTION, action, serving
+from commands import contents, heurlib
+
+from heurlib import cli, data, places
+from heurlib.collect import demo
+from heurlib.runs.folder import RunFolder
+
+DEMO = ["run", "--study", "demo", "-p", "resamples", 100]
+
+
+def released_heurlib(release, *arguments, cwd):
+    done = heurlib(*arguments, cwd=cwd, PYTHONPATH=str(release))
+    assert done.returncode == 0, done.stderr
+
+
+def test_released_notebooks_go_on_from_a_released_run_folder(release, tmp_path):
+    released_heurlib(release, *DEMO, "--only", "01,02", cwd=tmp_path)
+    folder = RunFolder(tmp_path / "reports" / "demo-quick")
+    assert not folder.output.ledger.exists()
+    assert list(folder.records) == ["00", "01", "02"] and folder.stale() == []
+    (folder.path / "tables" / "01_mine.csv").write_text("my own table")
+    tables = contents(folder.path, "tables/0[12]_*")
+
+    shutil.copytree(release / "notebooks", tmp_path / "notebooks")
+    (tmp_path / "notebooks" / places.PROJECT_MARKER).touch()
+    for only in ("03,04,05,06,07,08,09", "01,02"):
+        done = heurlib(*DEMO, "--only", only, cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
+    assert len(folder.records) == 10 and folder.stale() == []
+    assert not any("Skipped" in str(record.findings) for record in folder.records.values())
+    assert contents(folder.path, "tables/0[12]_*") == tables
+    assert "tables/01_mine.csv" not in folder.output.ours
+
+
+@pytest.mark.parametrize("tool", ["audit", "compare"])
+def test_a_released_result_is_replaced_by_an_equal_one_beside_the_users_files(
+    release, tmp_path, tool
+):
+    file, out = tmp_path / "input.jsonl", tmp_path / "out"
+    answers, raters = data.simulate_survey()
+    ratings = answers.merge(raters[["rater_id", "is_turker"]]).rename(columns={"is_turker": "pool"})
+    rows = data.simulate(annotators=16).examples if tool == "audit" else ratings
+    rows.to_json(file, orient="records", lines=True)
+    released_heurlib(release, tool, file, "--out", out, cwd=tmp_path)
+    (out / "splits").mkdir(exist_ok=True)
+    (out / "splits" / "notes.txt").write_text("mine")
+    before = contents(out, "**/[!.]*")
+    (out / "report.html").write_text("to be replaced")
+    cli.main([tool, str(file), "--out", str(out)])
+    after = contents(out, "**/[!.]*")
+    assert after.keys() == before.keys()
+    # The intervals of agreement come from other random draws than the release's.
+    changed = {str(name) for name in before if before[name] != after[name]}
+    assert changed == ({"agreement.csv", "report.html"} if tool == "compare" else set())
+    assert "<h1>" in (out / "report.html").read_text("utf-8")
+
+
+def test_a_released_database_exports_the_same_and_its_study_goes_on(release, tmp_path, monkeypatch):
+    config, export = demo.write_study(tmp_path), tmp_path / "export"
+    puzzles = {f"answer{at}": "perhaps 5" for at in range(9)}
+    forms = [
+        ("writing", QUESTION | {"question": "Which came first?"}),
+        *[("reflection", puzzles)] * 2,
+        ("labelling", {"validity": "unsolvable"}),
+        ("survey", {"education": "School", "scholar": "no"}),
+        ("survey", {f"rating{at}": "2" for at in range(20)}),
+    ]
+    with monkeypatch.context() as patch:
+        patch.chdir(release)  # `python -m` takes the heurlib that is in the working folder
+        with serving(config) as server:
+            home, researcher = server.join("early"), server.researcher
+            for task, form in forms:
+                assert server.ask(action(server.ask(f"{home}/{task}")[1]), form)[0] == 200
+            open_page = action(server.ask(f"{home}/writing")[1])
+    released_heurlib(release, "collect", config, "--export", export, cwd=tmp_path)
+    (export / "examples.mine.csv").write_text("my own table")
+    before = contents(export, "[!.]*")
+    cli.main(["collect", str(config), "--export", str(export)])
+    assert len(before) > 6 and contents(export, "[!.]*") == before
+    with serving(config) as server:
+        assert server.researcher == researcher and "early" in server.ask(researcher)[1]
+        status, reply = server.ask(open_page, QUESTION | {"question": "And then?"})
+        assert (status, json.loads(reply)) == (200, {"next": f"{home}/writing"})
+    cli.main(["collect", str(config), "--export", str(export)])
+    questions = pd.read_json(export / "examples.jsonl", lines=True).question
+    assert list(questions) == ["Which came first?", "And then?"]

@@ -1,0 +1,39 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from heurlib.report import prose, scorecard, tables
+
+AWKWARD = pd.DataFrame({"name": ["=1+1", "<b>x</b>", r"\input{a}_50%"], "value": [-1.5, np.nan, 2]})
+
+
+def test_text_stays_text_and_numbers_stay_numbers(tmp_path):
+    tables.write_csv(AWKWARD, tmp_path / "a.csv")
+    assert (tmp_path / "a.csv").read_text().splitlines()[1] == "'=1+1,-1.5"
+    assert "<b>" not in tables.to_html(AWKWARD, "<b>")
+    assert r"\textbackslash{}input\{a\}\_50\%" in tables.to_latex(AWKWARD, "")
+
+
+@pytest.mark.parametrize(
+    ("value", "other_setup", "verdict"),
+    [
+        (70.0, False, "matches"),
+        (70.01, False, "differs"),
+        (68.0, True, "other_setup"),
+        (None, False, "not_run"),
+    ],
+)
+def test_verdicts_on_68_give_or_take_2(value, other_setup, verdict):
+    claims = {"cb.top_quartile.any": {"value": value, "note": "", "other_setup": other_setup}}
+    assert scorecard.judge(claims).set_index("id").verdict["cb.top_quartile.any"] == verdict
+
+
+def test_nothing_computed_means_nothing_reproduced():
+    card = scorecard.judge({})
+    assert card.reproduced.isna().all()
+    assert set(card.verdict) == {"not_run"}
+
+
+def test_prose_follows_the_interval():
+    found = {"estimate": -0.001, "ci_low": -0.5, "ci_high": 0.25}
+    assert prose.interval(found, signed=True) == "+0.00 [-0.50, +0.25]"

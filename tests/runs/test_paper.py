@@ -1,0 +1,80 @@
+"""The whole run on the published data."""
+
+import shutil
+
+import pandas as pd
+import pytest
+from commands import ROOT, contents, heurlib
+
+from heurlib import HeurlibError
+from heurlib.report import scorecard
+from heurlib.runs.folder import RunFolder
+from heurlib.runs.publish import publish
+
+
+@pytest.fixture(scope="module")
+def run(real_data, tmp_path_factory):
+    home = tmp_path_factory.mktemp("paper")
+    done = heurlib("run", "--study", "paper", "-p", "resamples", 200, cwd=home, data=real_data)
+    assert done.returncode == 0, done.stderr
+    assert "no published number has the id" not in done.stderr
+    return home / "reports" / "paper-quick"
+
+
+def test_every_number_that_the_released_data_can_give_matches(run):
+    card = pd.read_csv(run / "scorecard.csv").merge(
+        scorecard.published()[["id", "tolerance", "reachable"]]
+    )
+    reachable = card[card.reachable == "released_data"]
+    assert reachable.id.str[:2].value_counts().to_dict() == {"cb": 98, "ts": 38}
+    assert ((reachable.reproduced - reachable.published).abs() <= reachable.tolerance).all()
+    assert set(reachable.verdict) == {"matches"}
+    others = card.drop(reachable.index)
+    assert others.note.notna().all()
+    assert "matches" not in set(others.verdict)
+
+
+def test_the_relatedness_algorithms_reach_their_targets_out_of_fold(run):
+    found = pd.read_csv(run / "tables/09_table4.csv").set_index("algorithm")
+    assert (
+        found.estimate >= pd.Series({"milne_witten": 0.45, "esa": 0.45, "ensemble": 0.55})
+    ).all()
+    assert (found.coverage > 99).all()
+
+
+def test_what_is_published_holds_nothing_of_the_data_sets(run, tmp_path):
+    publish(RunFolder(run), tmp_path)
+    assert "| `cb.examples` | 1225 | 1225 | matches |" in (tmp_path / "README.md").read_text(
+        "utf-8"
+    )
+    names = ["examples", "training", "other_domain"]
+    data = pd.concat(pd.read_parquet(run / f"steps/01/{name}.parquet") for name in names)
+    texts = pd.concat([data.passage, data.question]).str[:40].unique()
+    quotes = [text for text in texts if len(text) == 40]
+    for folder in (tmp_path, ROOT / "reports" / "paper"):
+        files = contents(folder).items()
+        text = "".join(body.decode() for file, body in files if file.suffix not in (".png", ".pdf"))
+        assert [quote for quote in quotes if quote in text] == []
+        assert "annotator_id," not in text
+        assert str(run.parent) not in text
+
+
+def test_a_missing_set_skips_only_what_needs_it(run, real_data, tmp_path):
+    data, missing = tmp_path / "data", ["wikispeedia", "popquorn", "nangia2021"]
+    shutil.copytree(real_data, data, ignore=lambda *_: [*missing, "fasttext", "fits"])
+    folder = shutil.copytree(run, tmp_path / "reports" / "paper-quick")
+    done = heurlib("run", "--only", "01,08,09", "-p", "resamples", 200, cwd=tmp_path, data=data)
+    assert done.returncode == 0, done.stderr
+    assert "SIMULATED" not in done.stdout and "missing in 01, 08, 09" in done.stdout
+    before, after = (pd.read_csv(f / "scorecard.csv", index_col="id") for f in (run, folder))
+    algorithms = after.index.str.match(r"ts\.(table4|psychology)") & before.reproduced.notna()
+    assert algorithms.any() and set(after.verdict[algorithms]) == {"not_run"}
+    assert after.note[algorithms].str.contains("for want of a data set").all()
+    # Notebook 04 read the set that notebook 01 now lacks, so it and 05 are out of date.
+    kept = ~algorithms & ~after.index.str.match(r"cb\.(accuracy|fig4|table2)")
+    assert after.verdict[kept].equals(before.verdict[kept])
+    front = (folder / "index.html").read_text("utf-8")
+    assert all(f"could not get <code>{name}</code>" in front for name in missing)
+    assert not list(folder.glob("tables/09_*"))
+    with pytest.raises(HeurlibError, match="not a complete"):
+        publish(RunFolder(folder), tmp_path / "published")

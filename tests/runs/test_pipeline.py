@@ -1,0 +1,190 @@
+"""Whole runs on the simulated study, through the command line."""
+
+import re
+import shutil
+import zipfile
+
+import nbformat
+import pandas as pd
+import pytest
+from commands import ROOT, contents, heurlib, run_module
+
+from heurlib import cli, places
+from heurlib.machine import preflight
+from heurlib.runs import site
+from heurlib.runs.folder import RunFolder
+
+FAST = ["-p", "resamples", 100]
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    """No study is named and there is no data, as for a newcomer who is offline."""
+    home = tmp_path_factory.mktemp("a {b} c")
+    done = heurlib("run", *FAST, cwd=home)
+    assert done.returncode == 0, done.stderr
+    return done, home / "reports" / "demo-quick"
+
+
+@pytest.fixture
+def run(first_run, tmp_path):
+    return shutil.copytree(first_run[1], tmp_path / "reports" / "demo-quick")
+
+
+def test_without_data_the_demo_runs_in_its_own_folder(first_run):
+    done, folder = first_run
+    assert "HEURLIB_DATA" in done.stdout
+    assert "SIMULATED" in done.stdout
+    assert done.stderr == ""
+    assert [path.name for path in folder.parent.iterdir()] == ["demo-quick"]
+    assert set(pd.read_csv(folder / "scorecard.csv").verdict) == {"not_run"}
+
+
+def test_pages_are_marked_simulated_and_link_only_to_files_of_the_run(run):
+    pages = list(run.glob("*.html"))
+    assert len(pages) == len(list(places.shipped_notebooks().glob("*.ipynb")))
+    for page in pages:
+        html = page.read_text("utf-8")
+        assert "Simulated data" in html
+        assert "<details open" not in html and "<script" not in html
+        assert not re.search(r"\bnan\b", re.sub(r"base64,[^\"]+", "", html))
+        for link in re.findall(r'(?:href|src)="(?!data:|#)([^"]+)"', html):
+            assert (run / link).is_file(), link
+
+
+def test_tables_and_figures_come_in_both_formats(run):
+    for folder, one, other in [("tables", "csv", "tex"), ("figures", "png", "pdf")]:
+        stems = [{path.stem for path in (run / folder).glob(f"*.{end}")} for end in (one, other)]
+        assert stems[0] == stems[1] != set()
+    for table in (run / "tables").glob("*.csv"):
+        assert set(pd.read_csv(table).data) == {"simulated"}
+
+
+def test_the_same_seed_gives_the_same_files_and_another_makes_later_steps_stale(run, tmp_path):
+    before = contents(run)
+    again = heurlib("run", "--study", "demo", "--only", "01,04", *FAST, cwd=tmp_path)
+    assert again.returncode == 0
+    after = contents(run)
+    assert [file for file in before if before[file] != after[file]] == []
+    other = heurlib("run", "--study", "demo", "--only", "1", "-p", "seed", 1, cwd=tmp_path)
+    assert "Now out of date: 02, 03, 04" in other.stdout
+    assert "out of date" in (run / "04_biased_models.html").read_text("utf-8")
+
+
+def test_plain_papermill_runs_a_notebook_and_refuses_a_misspelt_parameter(run, tmp_path):
+    notebook = places.shipped_notebooks() / "07_qualitative_analysis.ipynb"
+    command = ["papermill", notebook, "out.ipynb", "-p", "study", "demo", *FAST, "-p"]
+    refused = run_module(*command, "percentil", 50, cwd=tmp_path)
+    assert refused.returncode != 0
+    assert "Did you mean 'percentile'?" in refused.stderr
+    assert run_module(*command, "percentile", 50, cwd=tmp_path).returncode == 0
+    assert "top 50%" in (run / "manifest.json").read_text("utf-8")
+    site.build(RunFolder(run))
+    assert "This page is out of date" in (run / "07_qualitative_analysis.html").read_text("utf-8")
+    assert "This page is out of date" not in (run / "06_influencers.html").read_text("utf-8")
+
+
+def tiny_flags(model):
+    settings = {"model": model, "vectors": "none", "device": "cpu", "epochs": 1, "batch_size": 32}
+    settings |= {"max_tokens": 96, "repeats": 1, "train_limit": 50, "strengths": 1}
+    return [word for pair in settings.items() for word in ("-p", *pair)]
+
+
+def assert_transformers_ran(done, run):
+    assert done.returncode == 0, done.stderr
+    assert "fits: 100%" in done.stderr
+    ours = {"our_overlap", "our_no_passage", "our_no_question", "our_first_last", "our_full"}
+    assert ours < set(pd.read_csv(run / "tables/04_figure4.csv").model)
+    controls = pd.read_csv(run / "tables/05_controls.csv")
+    assert len(controls[controls.model == "transformer"].dropna(subset="ci_low")) == 8 * 5
+    planted = pd.read_csv(run / "tables/05_positive_control.csv").dropna(subset="ci_low")
+    assert list(planted.model) == ["overlap model", "transformer"]
+    # One strength cannot lie on both sides of the paper's gap.
+    assert "transformer.** **Cannot tell" in (run / "manifest.json").read_text("utf-8")
+
+
+def test_the_cpu_profile_runs_its_transformers(run, tiny, tmp_path):
+    command = ["run", "--study", "demo", "--profile", "cpu", "--out", run, "--only", "04,05"]
+    done = heurlib(*command, *FAST, *tiny_flags(tiny["t5"]), cwd=tmp_path)
+    assert_transformers_ran(done, run)
+
+
+def test_the_gpu_profile_runs_every_notebook_offline(tiny, tmp_path, watched_network):
+    variables, requests = watched_network
+    command = ["run", "--study", "demo", "--profile", "gpu", *FAST, *tiny_flags(tiny["choice"])]
+    command += ["-p", "tagger", tiny["tagger"], "-p", "encoder", tiny["choice"]]
+    done = heurlib(*command, cwd=tmp_path, HEURLIB_OFFLINE="1", **variables)
+    run = tmp_path / "reports" / "demo-gpu"
+    assert_transformers_ran(done, run)
+    assert list(RunFolder(run).records) == [f"0{number}" for number in range(10)]
+    assert "sentence_encoder" in set(pd.read_csv(run / "tables/09_table4.csv").algorithm)
+    assert tiny["tagger"] in (run / "06_influencers.html").read_text("utf-8")
+    assert requests == []
+
+
+def test_an_edited_notebook_that_fails_names_its_cell_and_spoils_nothing(run, tmp_path):
+    cli.main(["init", str(tmp_path)])
+    path = tmp_path / "notebooks" / "06_influencers.ipynb"
+    notebook = nbformat.read(path, as_version=4)
+    spoiler = "step.export('table3', pd.DataFrame({'a': [1]}), '')\n1 / 0"
+    notebook.cells.insert(-1, nbformat.v4.new_code_cell(spoiler))
+    nbformat.write(notebook, path)
+    cli.main(["init", str(tmp_path)])  # must keep the edit
+    before = contents(run, "**/[!.]*")  # the ledger will list the failed notebook
+    failed = heurlib("run", "--study", "demo", "--only", "06", cwd=tmp_path)
+    assert failed.returncode == 1
+    assert re.search(r"06_influencers.ipynb stopped at cell \[\d+\] \(step.export", failed.stderr)
+    assert "ZeroDivisionError" in failed.stderr and "Traceback" not in failed.stderr
+    assert before.items() <= contents(run).items()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-p", "sead", "1"], "Did you mean 'seed'?"),
+        (["-p", "seed", "one"], "'seed' must be a whole number"),
+        (["-p", "percentile", "100"], "from 1 to 99"),
+        (["--only", "42"], "no notebook 42"),
+        (["--only", "04", "-p", "min_examples", "9"], "a parameter of notebook 01"),
+        (["-p", "vectors", "absent.vec"], "a file that exists"),
+        (["--profile", "huge"], "'profile' must be"),
+        (["--study", "paper"], "HEURLIB_DATA"),
+        (["--profile", "gpu"], "nothing was run or downloaded"),
+        (
+            ["--profile", "cpu", "--only", "05", "-p", "model", "nobody/nothing"],
+            "Cannot load the model",
+        ),
+        (["--profile", "gpu", "--only", "09", "-p", "encoder", "none"], "-p vectors train"),
+        (["-p", "workers_per_gpu", "2"], "-p scheduler gpus"),
+        (["-p", "strengths", "0.5,2"], "numbers above 0 and up to 1"),
+    ],
+)
+def test_bad_input_exits_with_2_and_writes_nothing(
+    arguments, message, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HEURLIB_DATA", "no-data")
+    monkeypatch.setattr(preflight, "disk_problems", lambda writes: [])
+    with pytest.raises(SystemExit, match="2"):
+        cli.main(["run", *arguments])
+    assert message in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_wheel_runs_in_an_empty_folder(tmp_path):
+    built = run_module("hatchling", "build", "-t", "wheel", "-d", tmp_path / "dist", cwd=ROOT)
+    assert built.returncode == 0, built.stderr
+    with zipfile.ZipFile(next((tmp_path / "dist").glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+    assert (tmp_path / "site/heurlib/notebooks/00_overview.ipynb").exists()
+    (tmp_path / "empty").mkdir()
+    arguments = ["run", "--study", "demo", "--only", "01", "--out", "here"]
+    done = heurlib(*arguments, cwd=tmp_path / "empty", PYTHONPATH=str(tmp_path / "site"))
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "empty/here/index.html").exists()
+
+
+def test_source_notebooks_hold_no_output():
+    for path in places.shipped_notebooks().glob("*.ipynb"):
+        cells = nbformat.read(path, as_version=4).cells
+        assert not any(cell.get("outputs") or cell.get("execution_count") for cell in cells), path

@@ -1,0 +1,40 @@
+"""The notebooks use only public names, and those are documented."""
+
+import ast
+import re
+from importlib import import_module
+
+import pytest
+from commands import ROOT
+from notebook_code import code_cells, heurlib_names
+
+from heurlib.parameters import assigned
+
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+ROWS = re.findall(
+    r"^\| `(heurlib[.\w]*)` \|.*\|(.*)\|$", (ROOT / "docs/library.md").read_text("utf-8"), re.M
+)
+LISTED = {module: set(re.findall(r"`(\w+)`", names)) for module, names in ROWS}
+
+
+@pytest.mark.parametrize("name", LISTED)
+def test_the_manual_lists_exactly_the_public_names_and_each_has_a_docstring(name):
+    module = import_module(name)
+    assert set(module.__all__) == LISTED[name] <= set(dir(module))
+    for thing in (getattr(module, public) for public in module.__all__):
+        assert thing.__doc__ or not callable(thing), thing
+
+
+@pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_notebook_uses_only_public_names(notebook):
+    public = {f"{module}:{name}" for module, names in LISTED.items() for name in names}
+    assert set() < heurlib_names(notebook) <= public
+
+
+@pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_notebook_never_overwrites_a_parameter(notebook):
+    first, *others = code_cells(notebook)
+    assert "parameters" in first.metadata.tags
+    nodes = ast.walk(ast.parse("\n".join(cell.source for cell in others)))
+    stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    assert stored.isdisjoint(assigned(first.source))
