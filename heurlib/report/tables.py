@@ -79,7 +79,7 @@ def _for_csv(column: pd.Series) -> list[object]:
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """Write a table with eight significant digits. A named index becomes its first columns."""
-    table = _flat(frame)
+    table = _flat(frame).infer_objects()
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(_for_csv(pd.Series(table.columns, dtype=object)))

@@ -14,6 +14,14 @@ def test_text_stays_text_and_numbers_stay_numbers(tmp_path):
     assert r"\textbackslash{}input\{a\}\_50\%" in tables.to_latex(AWKWARD, "")
 
 
+def test_numbers_have_eight_digits_even_in_a_column_of_objects(tmp_path):
+    numbers = [1 / 3, -0.0, np.nan, 1e20]
+    frame = pd.DataFrame({"a": numbers, "b": pd.Series(numbers, dtype=object), "n": range(4)})
+    tables.write_csv(frame, tmp_path / "a.csv")
+    expected = ["a,b,n", "0.33333333,0.33333333,0", "-0,-0,1", ",,2", "1e+20,1e+20,3"]
+    assert (tmp_path / "a.csv").read_text().splitlines() == expected
+
+
 @pytest.mark.parametrize(
     ("value", "other_setup", "verdict"),
     [
