@@ -8,7 +8,7 @@ import pandas as pd
 
 from heurlib.models import hardware, settings, views
 from heurlib.models.cache import Job
-from heurlib.models.checkpoints import Checkpoint
+from heurlib.models.checkpoints import Checkpoint, check_profile
 from heurlib.models.finetune import FineTune
 from heurlib.models.head import HeadFit
 from heurlib.models.item import Item
@@ -94,6 +94,7 @@ class Transformer:
 
     def solve(self, tasks: Mapping[Key, Task]) -> dict[Key, pd.Series]:
         """For each task, whether the model got each test example right, by `example_id`."""
+        check_profile(self.profile)
         tests = [views.items(task.test, task.view, self.seed) for task in tasks.values()]
         sets = [
             (*views.items(task.train, task.view, self.seed), items)
