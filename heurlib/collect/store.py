@@ -139,10 +139,14 @@ class Store:
         )
 
     def _assignments(self, query: str, value: object) -> list[Assignment]:
-        rows = [list(row) for row in self._db.execute(query, [value])]
-        for row in rows:  # `content` and `answer` are stored as JSON
-            row[5], row[7] = json.loads(row[5]), json.loads(row[7] or "null")
-        return [Assignment(*row) for row in rows]
+        assignments = []
+        for row in self._db.execute(query, [value]):
+            number, who, task, position, item, content, opened, answer, at = row
+            content, answer = json.loads(content), json.loads(answer or "null")
+            assignments.append(
+                Assignment(number, who, task, position, item, content, opened, answer, at)
+            )
+        return assignments
 
     def history(self, participant: Participant) -> list[Assignment]:
         """Every page that a participant has been given, answered or not, oldest first."""
