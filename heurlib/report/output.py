@@ -64,7 +64,7 @@ class OutputFolder:
         for path in (self.path / name for name in gone):
             if path.parent.resolve().is_relative_to(self.path.resolve()):
                 path.unlink(missing_ok=True)
-                with suppress(OSError):  # unless it is now empty
+                with suppress(OSError):  # a folder that still holds files stays
                     path.parent.rmdir()
         self.record((ours | new) - gone)
 
