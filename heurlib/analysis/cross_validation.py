@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 from heurlib.data.word_vectors import Vectors
 from heurlib.heuristics.counts import blocks_by_passage
+from heurlib.heuristics.words import with_spaces
 from heurlib.models import lexical
 from heurlib.models.choice import grade
 from heurlib.models.transformer import Task, Transformer
@@ -68,9 +69,9 @@ def written_text_only(examples: pd.DataFrame, seed: int) -> pd.Series:
         if train.label.nunique() > 1:
             words = TfidfVectorizer(token_pattern=r"\w+|[^\w\s]", ngram_range=(1, 2))
             model = LogisticRegression(max_iter=1000).fit(
-                words.fit_transform(train.question), train.label
+                words.fit_transform(train.question.map(with_spaces)), train.label
             )
-            guess = model.predict(words.transform(test.question))
+            guess = model.predict(words.transform(test.question.map(with_spaces)))
         solved.append((test.label == guess).set_axis(test.example_id))
     return pd.concat(solved).rename("correct") if solved else pd.Series(name="correct", dtype=bool)
 

@@ -8,6 +8,7 @@ from rapidfuzz.distance import LCSseq
 
 from heurlib.auditing.score import Scores
 from heurlib.heuristics.records import Feature, Heuristic
+from heurlib.heuristics.words import split_words
 
 # A word, and whether it is copied.
 Marked = list[tuple[str, bool]]
@@ -43,10 +44,10 @@ def reasons(scores: Scores, annotators: Iterable[str]) -> dict[str, list[str]]:
 
 def mark_copies(passage: str, texts: Iterable[str]) -> tuple[Marked, list[Marked]]:
     """The words of each text's longest common subsequence with the passage, marked in both."""
-    source = passage.split()
+    source = split_words(passage)
     lowered, used, marked = [word.lower() for word in source], set[int](), []
     for text in texts:
-        words, copied = text.split(), set[int]()
+        words, copied = split_words(text), set[int]()
         for block in LCSseq.editops([word.lower() for word in words], lowered).as_matching_blocks():
             copied.update(range(block.a, block.a + block.size))
             used.update(range(block.b, block.b + block.size))

@@ -1,4 +1,4 @@
-"""Measures of text. Tokens are split at whitespace and compared in lower case."""
+"""Measures of text. Tokens are the words of `words.py`, compared in lower case."""
 
 import re
 import sys
@@ -13,6 +13,8 @@ import sentencex
 from numpy.typing import NDArray
 from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cpdist
+
+from heurlib.heuristics.words import UNSPACED_LETTER, with_spaces
 
 Ints = NDArray[np.int64]
 
@@ -30,6 +32,12 @@ def _arrow(texts: Iterable[str]) -> pa.Array:
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 
+def _with_spaces(texts: pa.Array) -> pa.Array:
+    if not pc.any(pc.match_substring_regex(texts, UNSPACED_LETTER)).as_py():
+        return texts
+    return _arrow([with_spaces(text or "") for text in texts.to_pylist()])
+
+
 def _spell(codes: Ints, owners: Ints, texts: int) -> NDArray[np.object_]:
     """Each text as a string with one character per token, which rapidfuzz compares fastest."""
     whole = codes.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
@@ -42,7 +50,7 @@ class Tokens:
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._texts = _arrow(texts)
-        lists = pc.utf8_split_whitespace(pc.utf8_lower(self._texts))
+        lists = pc.utf8_split_whitespace(pc.utf8_lower(_with_spaces(self._texts)))
         tokens = lists.flatten()
         real = pc.greater(pc.binary_length(tokens), 0)
         self.words, self.owners = (
@@ -75,7 +83,7 @@ def numbered(texts: pd.Series) -> pd.Series:
 
 
 def token_counts(texts: Iterable[str]) -> Ints:
-    """The number of tokens in each text, split at whitespace."""
+    """The number of words in each text. They are split at spaces, where the script has those."""
     return Tokens(texts).counts
 
 

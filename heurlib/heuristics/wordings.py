@@ -8,6 +8,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from heurlib.heuristics.counts import with_counts
 from heurlib.heuristics.features import finite
 from heurlib.heuristics.text import lcs_lengths, token_counts
+from heurlib.heuristics.words import split_words
 
 # A Jaccard ratio needs every pair of questions, so it uses a writer's first few hundred.
 _JACCARD_QUESTIONS = 300
@@ -17,7 +18,7 @@ def mean_jaccard(questions: pd.Series) -> float:
     """Mean over pairs of questions of shared words divided by all words of the two."""
     if len(questions) < 2:
         return np.nan
-    vectorizer = CountVectorizer(analyzer=lambda text: text.lower().split(), binary=True)
+    vectorizer = CountVectorizer(analyzer=lambda text: split_words(text.lower()), binary=True)
     words = vectorizer.fit_transform(questions.iloc[:_JACCARD_QUESTIONS])
     return float(1 - pdist(words.toarray().astype(bool), "jaccard").mean())
 

@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from heurlib.data.word_vectors import Vectors
+from heurlib.heuristics.words import split_words
 from heurlib.models.choice import grade
 
 _COLUMNS = ["is_span", "all_words", "share_of_words", "log_length_gap"]
@@ -20,7 +21,7 @@ _PASSAGES_REMEMBERED = 1024
 
 def words(text: str) -> list[str]:
     """As in the release, punctuation stays attached to its word."""
-    return text.lower().split()
+    return split_words(text.lower())
 
 
 def _embed(text: list[str], vectors: Vectors) -> NDArray[np.float32]:

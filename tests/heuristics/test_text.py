@@ -72,3 +72,22 @@ def test_edge_sentences():
 
 def test_capitalised_runs_skip_only_a_lone_opener():
     assert text.capitalised_runs("Fog hid Port Selwick. Old Tarn froze in May. It rained.") == 3
+
+
+@pytest.mark.parametrize(
+    ("passage", "copied", "original", "words"),
+    [
+        ("猫每天在花园睡觉。狗喜欢跑步。", "猫每天在花园", "哪只动物最懒？", 4),  # noqa: RUF001
+        ("猫は毎日庭で寝ます。犬は走ります。", "猫は毎日庭で", "どの動物が眠いか", 5),
+        ("แมวนอนในสวนทุกวัน หมาชอบวิ่ง", "แมวนอนในสวน", "สัตว์ตัวไหนขี้เกียจ", 4),
+    ],
+)
+def test_scripts_without_spaces_have_words(passage, copied, original, words):
+    assert text.token_counts([copied, "plain English"]).tolist() == [words, 2]
+    assert text.lcs_lengths([passage], [copied, original], np.zeros(2, int)).tolist() == [words, 0]
+
+
+def test_a_text_that_only_quotes_such_a_script_is_split_at_spaces():
+    assert text.token_counts(["The old city of Tokyo (東京都庁舎) is large."]).tolist() == [
+        8
+    ]

@@ -7,6 +7,7 @@ from heurlib.collect import config
 from heurlib.collect.store import Assignment, Store
 from heurlib.collect.tasks import base
 from heurlib.collect.tasks.base import AnswerError, Content, Form, Task, Visit
+from heurlib.heuristics.words import split_words
 from heurlib.inputs import files
 from heurlib.inputs.files import roles, values
 from heurlib.inputs.own_examples import USUAL
@@ -20,7 +21,7 @@ def read_passages(path: Path, settings: config.Writing) -> list[str]:
     table = files.read(path, [*usual.split(), "id"])
     column = roles.filled(table, "passage", usual)
     passages = values.texts(table.cells[column]).str.strip()
-    words = passages.map(lambda passage: len(passage.split()))
+    words = passages.map(lambda passage: len(split_words(passage)))
     if (odd := ~words.between(settings.min_words, settings.max_words)).any():
         allowed = f"{settings.min_words} to {settings.max_words}"
         raise table.fault(odd.idxmax(), column, f"has {words[odd].iloc[0]} words, not {allowed}.")
