@@ -27,5 +27,5 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
-      # This also brings transformers, icu4py, sentencex, pystemmer and mwparserfromhell, from PyPI.
+      # This also brings transformers, and the smaller packages that pyproject.toml lists, from PyPI.
       - --editable .[transformers]

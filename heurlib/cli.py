@@ -1,6 +1,7 @@
 """The `heurlib` command. It parses the arguments, and hands them to the room that does the job."""
 
 import argparse
+import errno
 import logging
 import sys
 from collections.abc import Sequence
@@ -34,7 +35,7 @@ def _add_profile(command: Parser, example: str) -> None:
     _add_parameters(command, example)
 
 
-def _add_columns_and_out(command: Parser, roles: str) -> None:
+def _add_file_flags(command: Parser, roles: str) -> None:
     command.add_argument(
         "--column",
         action="append",
@@ -42,12 +43,20 @@ def _add_columns_and_out(command: Parser, roles: str) -> None:
         metavar="ROLE=NAME",
         help=f"say which column of your file is the {roles}; may be repeated",
     )
+    command.add_argument("--header", metavar="A,B,C", help="column names, for a file without any")
+    command.add_argument(
+        "--missing",
+        action="append",
+        default=[],
+        metavar="VALUE",
+        help="a value that means no answer, such as -1; may be repeated",
+    )
     command.add_argument("--out", metavar="DIR", help="where to write (default: under reports/)")
 
 
 def _add_example_flags(command: Parser) -> None:
-    roles = "annotator, passage, question, options, answer, seconds, keystrokes, order or id"
-    _add_columns_and_out(command, roles)
+    roles = "annotator, passage, question, options, answer, seconds or another role"
+    _add_file_flags(command, roles)
     _add_profile(command, "batch_size 4")
     command.add_argument(
         "--answers", choices=["0", "1", "text"], help="they count from 0 or 1, or are the text"
@@ -93,7 +102,7 @@ def _parser() -> Parser:
     )
 
     compare = add_command("compare", "comparing", "report whether pools of raters agree")
-    _add_columns_and_out(compare, "rater, item, rating or community")
+    _add_file_flags(compare, "rater, item, rating or community")
     compare.add_argument("--raters", metavar="FILE", help="each rater's community, if not in FILE")
     compare.add_argument("--scale", metavar="A,B,C", help="ordered labels, from low to high")
     compare.add_argument("--systems", metavar="FILE", help="systems' scores for the items")
@@ -105,6 +114,14 @@ def _parser() -> Parser:
     )
     for command in (audit, compare):
         command.add_argument("file", type=Path, metavar="FILE")
+        command.add_argument(
+            "more_files",
+            type=Path,
+            nargs="*",
+            default=[],
+            metavar="MORE",
+            help="joined by column name",
+        )
         command.add_argument("--seed", type=int, default=0, metavar="N")
 
     collect = add_command("collect", "collect", "serve a study to participants")
@@ -141,6 +158,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except (HeurlibError, NotebookError) as error:
         print(f"heurlib: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, HeurlibError) or error.bad_input else 1)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        print("heurlib: the disk is full. Free some space, and run it again.", file=sys.stderr)
+        sys.exit(2)
     except KeyboardInterrupt:
         print("heurlib: interrupted. Finished results are kept.", file=sys.stderr)
         sys.exit(130)

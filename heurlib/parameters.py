@@ -40,6 +40,7 @@ _TEXT: Rule = (lambda value: isinstance(value, str), "text (with papermill, pass
 _RULES = {
     "study": _file_or(*places.BUILT_IN_STUDIES),
     "columns": _TEXT,
+    "header": _TEXT,
     "answers": (lambda value: value in ("", "0", "1", 0, 1, "text"), "0, 1 or text"),
     "scores_file": _file_or(""),
     "labels_file": _file_or(""),

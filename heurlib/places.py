@@ -55,6 +55,12 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def stem(path: str | Path) -> str:
+    """A file's name without its endings: `batch` for `batch.csv`, and for `batch.csv.gz`."""
+    path = Path(path)
+    return Path(path.stem).stem if path.suffix.lower() in (".gz", ".zip") else path.stem
+
+
 def run_folder(study: str, profile: str, out: str = "") -> Path:
     """`out` if it is given, and `reports/<study>-<profile>` otherwise."""
-    return resolve(out or f"reports/{Path(study).stem}-{profile}")
+    return resolve(out or f"reports/{stem(study)}-{profile}")

@@ -10,16 +10,19 @@ from heurlib.report.output import folder_for
 
 def audit(options: Namespace) -> None:
     impact.collect_garbage_rarely()
-    out = folder_for(options.file, "audit", options.out)
-    result = run.audit(
-        options.file,
-        columns=parse_choices(options.column),
-        answers=options.answers,
-        predictions=options.predictions,
-        profile=options.profile or "quick",
-        model_settings=parse(options.parameters, run.MODEL_SETTINGS),
-        min_examples=options.min_examples,
-        seed=options.seed,
-    )
-    print("[5/5] Writing", flush=True)
-    print(f"{result}\nOpen {result.save(out)}")
+    files = [options.file, *options.more_files]
+    with folder_for(files, "audit", options.out, [options.predictions]) as out:
+        result = run.audit(
+            files,
+            columns=parse_choices(options.column),
+            header=options.header,
+            missing=options.missing,
+            answers=options.answers,
+            predictions=options.predictions,
+            profile=options.profile or "quick",
+            model_settings=parse(options.parameters, run.MODEL_SETTINGS),
+            min_examples=options.min_examples,
+            seed=options.seed,
+        )
+        print("[5/5] Writing", flush=True)
+        print(f"{result}\nOpen {result.save(out)}")

@@ -1,11 +1,10 @@
 """The audit's report. It shows the top of long lists, so that it opens quickly at any size."""
 
-from pathlib import Path
-
 import pandas as pd
 
 from heurlib.auditing import evidence
 from heurlib.auditing.score import Scores
+from heurlib.inputs import account
 from heurlib.inputs.own_examples import Upload
 from heurlib.report import pages
 
@@ -30,17 +29,16 @@ def render(
     shown = annotators.iloc[unjudged_last[:_ANNOTATORS_SHOWN]]
     flags = shown[shown.verdict == "high"][:_FLAGS_SHOWN]
     ends = pd.concat([shown.score_low, shown.score_high, pd.Series([-0.5, 0.5])])
-    left_out = upload.left_out.groupby("reason", sort=False).row
     return pages.render(
         "auditing",
         "audit.html.j2",
-        source=Path(upload.table.source).name,
+        source=upload.table.name,
         examples=len(upload.examples),
         total=len(annotators),
         counts=annotators.verdict.value_counts().reindex(VERDICTS, fill_value=0).to_dict(),
         understood=upload.understood,
         notes=[*upload.table.notes, *notes],
-        left_out=[(why, len(rows), rows.unique()[:8].tolist()) for why, rows in left_out],
+        left_out=account.left_out_lines(upload.left_out),
         scored=scores.scored,
         skipped=scores.skipped,
         annotators=shown.to_dict("records"),

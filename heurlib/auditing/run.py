@@ -15,8 +15,8 @@ from heurlib.auditing.score import Scores, score
 from heurlib.errors import HeurlibError
 from heurlib.heuristics.catalogue import CATALOGUE
 from heurlib.heuristics.records import Feature
-from heurlib.inputs import own_examples, side_files
-from heurlib.inputs.files import Source, roles
+from heurlib.inputs import account, own_examples, side_files
+from heurlib.inputs.files import Source, paths, roles, values
 from heurlib.models.checkpoints import check_profile
 from heurlib.models.runner import Runner
 from heurlib.models.transformer import Transformer
@@ -25,7 +25,7 @@ _log = logging.getLogger("heurlib")
 # The columns of the audit's own tables, beside those that start with solved_by_.
 _TAKEN = (
     "annotator_id n pca score score_low score_high p_top_quarter verdict reasons "
-    "example_id row question example_score challenge_split random_split"
+    "example_id row file question example_score challenge_split random_split"
 )
 MODEL_SETTINGS = {
     field.name: field.default
@@ -79,7 +79,8 @@ def _example_table(
 ) -> pd.DataFrame:
     examples = upload.examples
     parts = [
-        examples[["example_id"]].assign(row=upload.table.rows),
+        examples[["example_id"]],
+        upload.table.located(upload.table.rows),
         examples[["annotator_id", "question"]],
         scores.measures.drop(columns=["example_id", "annotator_id"]),
         scores.combined.rename("example_score"),
@@ -94,6 +95,8 @@ def audit(
     data: Source,
     *,
     columns: Mapping[str, str] | None = None,
+    header: Sequence[str] | None = None,
+    missing: object = (),
     answers: int | str | None = None,
     features: Sequence[Feature] = (),
     predictions: Source | None = None,
@@ -104,25 +107,30 @@ def audit(
 ) -> Audit:
     """Say which annotators show signs of shortcuts, how sure that is, and what it did to the data.
 
-    `data` is a DataFrame or a file. `columns` maps roles to its column names, where the usual
-    names do not settle them. `answers` is 0, 1 or "text", for answers that could be read in
-    several ways. `features` adds heuristics to the score, and `predictions` biased models to
-    those of the `profile`. docs/audit.md has the details.
+    `data` is a DataFrame, a file or a list of files. `columns` maps roles to its column names,
+    where the usual names do not settle them. `header` names the columns of a file that has none,
+    and `missing` the values that mean no answer. `answers` is 0, 1 or "text", for answers that
+    could be read in several ways. `features` adds heuristics to the score, and `predictions`
+    biased models to those of the `profile`. docs/audit.md has the details.
     """
     parameters.check_values({"min_examples": min_examples})
     transformer = _transformer(model_settings or {}, profile, seed)
     _log.info("[1/5] Reading")
-    upload = own_examples.read(data, columns, "" if answers is None else str(answers))
-    examples, notes, supplied = _with_needed_columns(upload, features), [], {}
+    hint = "" if answers is None else str(answers)
+    upload = own_examples.read(data, columns, hint, header=header, missing=values.as_texts(missing))
+    examples, left_out = _with_needed_columns(upload, features), upload.left_out
     if predictions is None:
         predictions = side_files.beside(data, "predictions")
-    if predictions is not None:
-        given, note = side_files.predictions(predictions, examples)
-        supplied = {
-            f"your_{name}": rows.set_index("example_id").correct
-            for name, rows in given.groupby("model")
-        }
-        notes.append(f"Predictions: {note}")
+    sides = [] if predictions is None else [side_files.predictions(predictions, examples)]
+    supplied = {
+        f"your_{name}": rows.set_index("example_id").correct
+        for side in sides
+        for name, rows in side.rows.groupby("model")
+    }
+    notes = [f"Predictions: {side.note}" for side in sides]
+    _log.info(
+        account.printed(upload.understood, [*upload.table.notes, *notes], upload.kept, left_out)
+    )
 
     _log.info("[2/5] Scoring %s examples", f"{len(examples):,}")
     solving = impact.start_solving(examples, seed)
@@ -143,7 +151,6 @@ def audit(
     solved = solved.set_axis(examples.index)
     solvability = impact.gaps(solved, examples.annotator_id, scores.annotators, seed)
 
-    left_out = upload.left_out
     annotators = _annotator_table(upload, scores, reasons)
     html = report.render(
         upload,
@@ -167,6 +174,9 @@ def audit(
         scores.reliability,
         upload.table.original,
         left_out=left_out,
+        side_rows_left_out=account.side_rows_left_out(sides),
+        _inputs=paths(data),
+        _side_files=paths(predictions),
         _summary=summary,
         _html=html,
     )

@@ -17,7 +17,7 @@ from heurlib.collect.guard import Guard
 from heurlib.collect.store import Store
 from heurlib.collect.study import Study
 from heurlib.errors import HeurlibError
-from heurlib.report import output
+from heurlib.report import output, tables
 
 
 def create_app(study: Study, store: Store) -> FastAPI:
@@ -76,8 +76,9 @@ def export_to(database: Path, folder: Path) -> None:
     if not database.is_file():
         raise HeurlibError(f"There is no database {database}. Name it with --db.")
     target = output.OutputFolder(folder, "collect")
-    with closing(Store(database)) as store, target.writing(outdated=target.ours) as scratch:
+    with closing(Store(database)) as store, target.writing(target.ours, [database]) as scratch:
         names = export.write(store, scratch)
+        tables.note_exact_copies(scratch)
     print(f"Wrote {', '.join(names) or 'nothing, as nothing is collected yet,'} to {folder}")
     if "survey_ledger.csv" in names and "ratings.csv" not in names:
         print("There is no ratings.csv, as cleaning kept no rating: survey_ledger.csv says why.")

@@ -8,14 +8,17 @@ from heurlib.report.output import folder_for
 
 
 def compare(options: Namespace) -> None:
-    out = folder_for(options.file, "compare", options.out)
-    result = run.compare(
-        options.file,
-        columns=parse_choices(options.column),
-        raters=options.raters,
-        scale=options.scale.split(",") if options.scale else (),
-        systems=options.systems,
-        error=options.error,
-        seed=options.seed,
-    )
-    print(f"{result}\nOpen {result.save(out)}")
+    files = [options.file, *options.more_files]
+    with folder_for(files, "compare", options.out, [options.raters, options.systems]) as out:
+        result = run.compare(
+            files,
+            columns=parse_choices(options.column),
+            header=options.header,
+            missing=options.missing,
+            raters=options.raters,
+            scale=options.scale.split(",") if options.scale else (),
+            systems=options.systems,
+            error=options.error,
+            seed=options.seed,
+        )
+        print(f"{result}\nOpen {result.save(out)}")

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from itertools import combinations
 from math import comb
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from heurlib.communities import agreement
+from heurlib.inputs import account
 from heurlib.inputs.own_ratings import RatingsUpload
 from heurlib.report import pages
 
@@ -44,6 +44,15 @@ def verdict(pair: Mapping[str, Any]) -> str:
     return f"{of_level}; no clear difference in ranking."
 
 
+def direction(pair: Mapping[str, Any], a: str, higher_label: str) -> str:
+    """With two labels, which way the gap points. Their order may be only the alphabet's."""
+    if not higher_label:
+        return ""
+    gap = pair["level"]["estimate"]
+    how = "more often" if gap > 0 else "less often" if gap < 0 else "as often"
+    return f"The gap is {gap:+.2f}: {a} says '{higher_label}' {how}."
+
+
 def render(
     upload: RatingsUpload,
     comparisons: pd.DataFrame,
@@ -68,18 +77,19 @@ def render(
     for (a, b), pair in pairs.items():
         split, ranked = (t[(t.community_a == a) & (t.community_b == b)] for t in (items, systems))
         pair |= {"a": a, "b": b, "verdict": verdict(pair), "systems": ranked.to_dict("records")}
+        pair["direction"] = direction(pair, a, upload.higher_label)
         pair["discoveries"] = int((split.q < 0.05).sum())
         pair["split"] = split[:_ITEMS_SHOWN].to_dict("records")
     return pages.render(
         "comparing",
         "compare.html.j2",
-        source=Path(upload.source).name,
+        source=upload.name,
         pools=pools.to_dict("index"),
         pairs=list(pairs.values()),
         apart=[pair for pair in combinations(pools.index, 2) if pair not in pairs],
         understood=upload.understood,
         notes=notes,
-        left_out=upload.left_out.reason.value_counts().to_dict(),
+        left_out=account.left_out_lines(upload.left_out),
         inter=_by_measure(inter, "community"),
         intra=_by_measure(intra, "community"),
         needed=agreement.raters_needed(inter, error).set_index("community").to_dict("index"),

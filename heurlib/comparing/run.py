@@ -12,8 +12,8 @@ from heurlib.comparing import report
 from heurlib.comparing.result import Comparison
 from heurlib.comparing.systems import compare_rankings
 from heurlib.errors import HeurlibError
-from heurlib.inputs import own_ratings, rating_scales, side_files
-from heurlib.inputs.files import Source
+from heurlib.inputs import account, own_ratings, rating_scales, side_files
+from heurlib.inputs.files import Source, paths, values
 
 _log = logging.getLogger("heurlib")
 # Large inputs get fewer draws, so that each test visits about this many ratings in all.
@@ -36,6 +36,8 @@ def compare(
     data: Source,
     *,
     columns: Mapping[str, str] | None = None,
+    header: Sequence[str] | None = None,
+    missing: object = (),
     raters: Source | None = None,
     scale: Sequence[str] = (),
     systems: Source | None = None,
@@ -44,23 +46,28 @@ def compare(
 ) -> Comparison:
     """Say whether communities of raters differ in level and in ranking, beyond random pools.
 
-    `data` is a DataFrame or a file, long or wide. `columns` maps roles to its column names.
-    `raters` gives each rater's community, if `data` does not. `scale` lists ordered labels from
-    low to high. `systems` holds scores per item. `error` is the error wanted of an item's mean,
-    by default a tenth of the range of the ratings. docs/compare.md has the details.
+    `data` is a DataFrame, a file or a list of files, long or wide. `columns` maps roles to its
+    column names. `header` names the columns of a file that has none, and `missing` the values that
+    mean no answer. `raters` gives each rater's community, if `data` does not. `scale` lists ordered
+    labels from low to high. `systems` holds scores per item. `error` is the error wanted of an
+    item's mean, by default a tenth of the range of the ratings. docs/compare.md has the details.
     """
     parameters.check_values({"seed": seed})
     if error is not None and not 0 < error < np.inf:
         raise HeurlibError(f"error must be a positive number of rating points, not {error}.")
     _log.info("[1/3] Reading")
-    upload = own_ratings.read(data, columns or {}, raters, scale)
+    upload = own_ratings.read(
+        data, columns or {}, raters, scale, header=header, missing=values.as_texts(missing)
+    )
     ratings, notes, scores = upload.ratings, list(upload.notes), None
+    sides = list(upload.side_files)
+    if systems is not None:
+        sides.append(side := side_files.system_scores(systems, ratings))
+        scores = side.rows.pivot(index="item_id", columns="system", values="score")
+        notes.append(f"Systems: {side.note}")
+    _log.info(account.printed(upload.understood, notes, upload.kept, upload.left_out))
     doubts = rating_scales.doubts(ratings)
     notes += doubts
-    if systems is not None:
-        given, note = side_files.system_scores(systems, ratings)
-        scores = given.pivot(index="item_id", columns="system", values="score")
-        notes.append(f"Systems: {note}")
     work = len(ratings) * (ratings.community.nunique() - 1)
     draws = int(np.clip(_WORK / work, _FEWEST_DRAWS, _MOST_DRAWS))
     resampling = {"resamples": draws, "seed": seed}
@@ -68,9 +75,9 @@ def compare(
     _log.info("[2/3] Comparing %s ratings", f"{len(ratings):,}")
     each_pair, items, ranks = [], [], []
     for a, b, rows in pools.pool_pairs(ratings):
-        sides = rows[rows.community == a], rows[rows.community == b]
+        both = rows[rows.community == a], rows[rows.community == b]
         comparison = pools.compare_pools(rows, a, b, **resampling)
-        each_pair.append(comparison.assign(**agreement.between(*sides)))
+        each_pair.append(comparison.assign(**agreement.between(*both)))
         items.append(pools.item_tests(rows, a, b))
         if scores is not None:
             ranks += compare_rankings(rows, a, b, scores, resamples=_FEWEST_DRAWS, seed=seed)
@@ -99,11 +106,24 @@ def compare(
         ignore_index=True,
     )
     pairs = report.by_pair(comparisons)
-    lines = [f"{a} against {b}: {report.verdict(pair)}" for (a, b), pair in pairs.items()] + doubts
+    lines = [
+        f"{a} against {b}: {report.verdict(pair)} {report.direction(pair, a, upload.higher_label)}"
+        for (a, b), pair in pairs.items()
+    ]
     if len(upload.left_out):
-        lines.append(f"Left out, and listed in left_out.csv: {len(upload.left_out):,}.")
-    summary = "\n".join(lines)
+        doubts.append(f"Left out, and listed in left_out.csv: {len(upload.left_out):,}.")
     communities = pools.one_row_per_pair(comparisons)
+    if upload.higher_label:
+        communities["gap_in_share_of"] = upload.higher_label
     return Comparison(
-        communities, per_item, kinds, ranked, left_out=upload.left_out, _summary=summary, _html=html
+        communities,
+        per_item,
+        kinds,
+        ranked,
+        left_out=upload.left_out,
+        side_rows_left_out=account.side_rows_left_out(sides),
+        _inputs=paths(data),
+        _side_files=[*paths(raters), *paths(systems)],
+        _summary="\n".join([*map(str.strip, lines), *doubts]),
+        _html=html,
     )

@@ -63,6 +63,7 @@ class Study:
     other_domain: pd.DataFrame = field(default_factory=_empty("example_id"))
     planted: pd.DataFrame = field(default_factory=_empty("annotator_id", "propensity"))
     reading: pd.DataFrame = field(default_factory=_empty("what", "how"))
+    left_out: pd.DataFrame = field(default_factory=_empty("file", "row", "reason"))
 
 
 def _not_texts(options: Any) -> bool:

@@ -82,8 +82,8 @@ def _listed(table: Table, name: str, at: Any, value: Any) -> list[Any]:
             if "text" in value
             else [{"label": k, "text": v} for k, v in value.items()]
         )
-    if isinstance(value, list | tuple | np.ndarray):
-        limits.check(len(value), _MOST_OPTIONS, "options", f"{table.source}, row {table.rows[at]}")
+    if values.is_list(value):
+        limits.check(len(value), _MOST_OPTIONS, "options", table.place(at))
         return list(value)
     if pd.isna(value) or value == "":
         return []

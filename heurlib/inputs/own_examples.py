@@ -1,29 +1,16 @@
 """A user's table of written examples, in the project's columns."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from heurlib.errors import HeurlibError
-from heurlib.inputs import choices, files
-from heurlib.inputs.files import Table, roles, values
+from heurlib.inputs import choices, example_roles, example_times, files
+from heurlib.inputs.example_roles import USUAL
+from heurlib.inputs.files import Table, lists, roles, values
 
-USUAL = {
-    "annotator": roles.PEOPLE,
-    "passage": "passage document context article paragraph story premise sentence1 sourcetext",
-    "question": "question questiontext questionstem stem hypothesis sentence2 summary response",
-    "options": choices.LIST_NAMES,
-    "answer": "answer label gold goldanswer goldlabel correct "
-    "correctanswer correctoption answerkey answerindex answeridx",
-    "seconds": "seconds time timespent timespentonpage timetaken timeseconds duration "
-    "durationinseconds durationseconds minutes timeminutes durationminutes timems durationms "
-    "worktimeinseconds leadtime elapsed elapsedtime elapsedtimesecond deltasec",
-    "keystrokes": "keystrokes keys keylog keystrokelog",
-    "order": "order sequence timestamp submittime submittedat createdat finishtime enddate",
-    "id": "exampleid questionid id uid",
-}
 _MOST_CLASSES = 20
 
 
@@ -41,35 +28,18 @@ class Upload:
         rows = self.table.rows_left_out(annotator_id=self.annotator_column)
         return rows.assign(annotator_id=[text.strip() for text in values.texts(rows.annotator_id)])
 
+    @property
+    def kept(self) -> str:
+        people = self.examples.annotator_id.nunique()
+        return f"Kept: {len(self.examples):,} examples by {people:,} annotators."
 
-def _columns(table: Table, chosen: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
-    # In an export, what a worker was shown cannot be what they wrote.
-    written = [name for name in table.cells if not name.startswith(("Input.", "data."))]
-    column_of = {
-        role: roles.find(
-            table, role, USUAL[role], chosen, written if role in ("question", "answer") else None
-        )
-        for role in USUAL
-        if role not in ("options", "id")
-    }
-    # A column named `text` is the question if no other column is, and otherwise the passage.
-    for role in ("question", "passage"):
-        if not column_of[role] and role not in chosen:
-            free = [
-                n
-                for n in (written if role == "question" else table.cells)
-                if n not in column_of.values()
-            ]
-            column_of[role] = roles.find(table, role, "text", chosen, free)
-    for role, meaning in {
-        "annotator": "who wrote it",
-        "question": "the text that they wrote",
-    }.items():
-        if not column_of[role]:
-            raise roles.missing(table, role, meaning)
-    return {role: name for role, name in column_of.items() if name}, choices.find_columns(
-        table, chosen, written
-    )
+
+def _with_codes_emptied(
+    table: Table, column_of: Mapping[str, str], missing: Sequence[str]
+) -> Table:
+    names = [column_of[role] for role in ("passage", "question", "answer") if role in column_of]
+    emptied = {n: table.cells[n].mask(values.is_among(table.cells[n], missing)) for n in names}
+    return replace(table, cells=table.cells.assign(**emptied))
 
 
 def _without_copies(table: Table, column_of: Mapping[str, str]) -> Table:
@@ -100,22 +70,11 @@ def _ids(table: Table, chosen: Mapping[str, str]) -> tuple[pd.Series, str]:
             raise table.fault(
                 unusable.idxmax(), name, "is empty or repeats an id. Ids must be unique."
             )
-    ids = "row" + table.rows.astype(str)
+    places = table.located(table.rows)
+    ids = (places.file + ":" if table.files else "") + ("row" + places.row.astype(str))
     if table.rows.duplicated().any():
         ids += "." + (table.rows.groupby(table.rows).cumcount() + 1).astype(str)
     return ids, "row numbers" + (f", because {roles.listing(tried)} is not unique" if tried else "")
-
-
-def _order(table: Table, name: str | None, writers: pd.Series) -> pd.Series:
-    place = pd.Series(np.arange(len(writers)), writers.index)
-    if name:
-        dated = (
-            values.keywords(table.cells[name])
-            .str.contains(r"\d[-/:]\d|\d\.\d+\.\d+$|[a-z]{3} \d")
-            .any()
-        )
-        place = values.moments(table, name) if dated else values.numbers(table, name)
-    return place.groupby(writers).rank(method="first") - 1
 
 
 def _with_options(
@@ -155,30 +114,32 @@ def _free_answers(column: pd.Series) -> tuple[dict[str, pd.Series], str]:
     return {"options": written, "answer": pd.Series(0, column.index)}, "free text"
 
 
-def _with_seconds(table: Table, name: str) -> tuple[Table, pd.Series]:
-    seconds = values.numbers(table, name, durations=True)
-    if unknown := (~(seconds > 0)).sum():
-        table = table.noting(
-            f"Times that are empty or not positive, and count as missing: {unknown:,}."
-        )
-    if "item_on_page" in table.cells:
-        seconds /= table.rows.groupby(table.rows).transform("size")
-        table = table.noting("Time is recorded per page, and divided evenly among its examples.")
-    return table, seconds.where(seconds > 0)
-
-
 def read(
-    source: files.Source, chosen: Mapping[str, str] | None = None, answers: str = ""
+    source: files.Source,
+    chosen: Mapping[str, str] | None = None,
+    answers: str = "",
+    *,
+    header: Sequence[str] | None = None,
+    missing: Sequence[str] = (),
 ) -> Upload:
     """`chosen` maps roles to columns; an empty name switches a role off."""
     chosen = chosen or {}
-    roles.check_roles(chosen, USUAL)
+    roles.check_roles(chosen, [*USUAL, *example_times.ENDS])
     if answers not in ("", "0", "1", "text"):
         raise HeurlibError(f"answers must be 0, 1 or text, not {answers!r}.")
-    table = files.read(source, [*" ".join(USUAL.values()).split(), "text", *chosen.values()])
-    column_of, option_columns = _columns(table, chosen)
+    usual = [*" ".join(USUAL.values()).split(), "text", *chosen.values()]
+    table = files.read(source, usual, header)
+    column_of, option_columns = example_roles.find(table, chosen)
+    annotator, question = column_of["annotator"], column_of["question"]
+    others = [name for role, name in column_of.items() if role not in ("annotator", "question")]
+    table = lists.one_row_each(table, annotator, question, others)
+    lists.refuse_nested(table, [annotator])
+    if missing:
+        table = _with_codes_emptied(table, column_of, missing)
     understood = {role: f"'{name}'" for role, name in column_of.items()}
     table = _without_copies(table, column_of)
+    if "question" not in chosen and "question" not in table.known:
+        example_roles.refuse_shown_text(table, column_of, option_columns)
     ids, understood["id"] = _ids(table, chosen)
     for role in ("annotator", "question"):
         table = table.without(values.is_blank(table.cells[column_of[role]]), f"its {role} is empty")
@@ -193,26 +154,21 @@ def read(
         if not option_columns:
             parts, how = _free_answers(table.cells[column_of["answer"]])
         understood["answer"] += f", read as {how}"
-    writers = values.names(table.cells[column_of["annotator"]])
-    if merged := values.texts(table.cells[column_of["annotator"]]).nunique() - writers.nunique():
+    writers = values.names(table.cells[annotator])
+    if merged := values.texts(table.cells[annotator]).nunique() - writers.nunique():
         table = table.noting(
             f"Annotator ids merged, as they differ only in case or spaces: {merged}."
         )
-    if "seconds" in column_of:
-        table, parts["seconds"] = _with_seconds(table, column_of["seconds"])
-        if (unit := values.time_unit(column_of["seconds"])[0]) != "seconds":
-            understood["seconds"] += f", read as {unit}"
-    texts = {
-        r: values.texts(table.cells[column_of[r]])
-        for r in ("passage", "question", "keystrokes")
-        if r in column_of
-    }
-    if "item_on_page" in table.cells:
-        parts["page"] = table.rows
-    understood.setdefault("order", "the order of the rows")
-    parts["order"] = _order(table, column_of.get("order"), writers)
-    columns = {"example_id": ids, "annotator_id": writers} | texts | parts
-    examples = pd.DataFrame(columns, index=table.cells.index, copy=False)
-    return Upload(
-        examples, table, {role: understood.get(role, "") for role in USUAL}, column_of["annotator"]
+    timing = example_times.read(table, column_of, chosen, writers, missing)
+    table, understood = (
+        replace(table, notes=(*table.notes, *timing.notes)),
+        understood | timing.understood,
     )
+    texts = {
+        role: values.texts(table.cells[column_of[role]])
+        for role in ("passage", "question", "keystrokes")
+        if role in column_of
+    }
+    columns = {"example_id": ids, "annotator_id": writers} | texts | parts | timing.columns
+    examples = pd.DataFrame(columns, index=table.cells.index, copy=False)
+    return Upload(examples, table, {role: understood.get(role, "") for role in USUAL}, annotator)

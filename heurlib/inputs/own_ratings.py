@@ -1,158 +1,65 @@
 """A user's ratings, long or wide, in the project's columns."""
 
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
+from dataclasses import dataclass
 
 import pandas as pd
 
 from heurlib.data.tables import Scale
 from heurlib.errors import HeurlibError
-from heurlib.inputs import files, rating_scales
-from heurlib.inputs.files import Table, roles, values
+from heurlib.inputs import account, files, rating_scales, rating_shapes, side_files
+from heurlib.inputs.files import Table, lists, prolific, roles, values
+from heurlib.inputs.rating_shapes import POOLS, USUAL, USUAL_NAMES, LongTable
 
-_POOLS = "community group pool population ratertype"
-USUAL = {
-    "rater": f"{roles.PEOPLE} judge subject subjectid coder",
-    "item": "item itemid instanceid task taskid exampleid questionid pair pairid stimulus hitid",
-    "rating": "rating score label value judgement judgment grade offensiveness relatedness",
-    "community": f"{_POOLS} gender sex race ethnicity language occupation education age",
-}
-_USUAL_NAMES = " ".join(USUAL.values()).split()
-_NEVER_RATINGS = re.compile(
-    r".*(mean|average|median|total|stdev).*|column\d+|unnamed\d+|id|sd|n|index|status|progress|finished|"
-    r"(duration|location|timetaken).*|listchoice|" + "|".join(_USUAL_NAMES)
-)
 _MOST_COMMUNITIES = 20
 
 
 @dataclass(frozen=True)
 class RatingsUpload:
-    """A user's ratings, with an account of how they were read and what was left out."""
+    """A user's ratings, with an account of how they were read and what was left out.
+
+    `rows` has each rating's row in its file. Of two labels, `higher_label` counts 1.
+    """
 
     ratings: pd.DataFrame
-    source: str
+    rows: pd.Series
+    name: str
     understood: dict[str, str]
     notes: tuple[str, ...]
     left_out: pd.DataFrame
     scale: Scale
+    higher_label: str
+    side_files: tuple[account.SideFile, ...]
 
-
-def _several(table: Table, names: str) -> list[str]:
-    """Columns named with commas between them, or by a pattern such as `Q*`."""
-    parts = [names] if names in table.cells else [part.strip() for part in names.split(",")]
-    matches = (
-        [c for c in table.cells if "*" in part and fnmatchcase(c, part)]
-        or [roles.named(table, part)]
-        for part in parts
-    )
-    return [name for names_matched in matches for name in names_matched]
+    @property
+    def kept(self) -> str:
+        sizes = self.ratings.groupby("community").rater_id.nunique()
+        pools = ", ".join(f"{size:,} in '{name}'" for name, size in sizes.items())
+        return (
+            f"Kept: {len(self.ratings):,} ratings of {self.ratings.item_id.nunique():,} items, "
+            f"by {sizes.sum():,} raters ({pools})."
+        )
 
 
 def _community_column(table: Table, chosen: Mapping[str, str]) -> str | None:
     """A column that says it is the pool comes before one that merely could be, such as age."""
-    return roles.find(table, "community", _POOLS, chosen) or roles.find(
+    return roles.find(table, "community", POOLS, chosen) or roles.find(
         table, "community", USUAL["community"], chosen
     )
 
 
-def _item_columns(table: Table, chosen: Mapping[str, str]) -> list[str]:
-    if chosen.get("item"):
-        return _several(table, chosen["item"])
-    words = [name for name in table.cells if re.fullmatch(r"(word|concept)[12ab]", roles.key(name))]
-    column = roles.find(table, "item", USUAL["item"], chosen)
-    if column and roles.key(column) == "hitid" and "item_on_page" in table.cells:
-        return [column, "item_on_page"]
-    return [column] if column else words
+def _community_names(table: Table, name: str, missing: Sequence[str]) -> pd.Series:
+    """Empty where the community is not known. A number in `missing` is a code of the ratings'."""
+    lists.refuse_nested(table, [name])
+    words = [code for code in missing if code.strip("-+ .0123456789")]
+    unknown = prolific.is_withheld(table.cells[name]) | values.is_among(table.cells[name], words)
+    return values.names(table.cells[name]).mask(unknown, "")
 
 
-def item_ids(table: Table, columns: list[str]) -> pd.Series:
-    parts = [values.texts(table.cells[name]).astype(str).str.strip() for name in columns]
-    return parts[0].str.cat(parts[1:], sep=" / ") if len(parts) > 1 else parts[0]
-
-
-def _answered(column: pd.Series) -> pd.Series:
-    words = values.keywords(column)
-    return words[~words.isin(values.NO_VALUE)]
-
-
-def _melted(table: Table, columns: list[str], heading: str) -> Table:
-    """A row for each cell that is filled. Empty cells of a wide file are not missing ratings."""
-    others = table.cells.drop(columns=columns)
-    parts = [
-        pd.DataFrame(
-            {
-                heading: name,
-                "(rating)": values.texts(table.cells[name])[_answered(table.cells[name]).index],
-            }
-        )
-        for name in columns
-    ]
-    long = pd.concat(parts).sort_index(kind="stable")
-    return table.reshaped(
-        others.loc[long.index].assign(**{name: long[name].to_numpy() for name in long})
-    )
-
-
-def _refuse_stray_columns(table: Table, columns: list[str]) -> None:
-    """Beside `Q1` to `Q20`, a numeric `years_experience` may be an item, or about the rater."""
-    stems = pd.Series([re.sub(r"[\d_.]+$", "", name) for name in columns], dtype=str)
-    counts = stems.value_counts()
-    if len(counts) > 1 and counts.iloc[0] >= 0.75 * len(columns):
-        strays = [
-            name for name, stem in zip(columns, stems, strict=True) if stem != counts.index[0]
-        ]
-        raise HeurlibError(
-            f"{table.source}: {roles.listing(strays)} may or may not be items like the others. "
-            f"Say which columns are, as in --column 'rating={counts.index[0] or '[0-9]'}*'"
-        )
-
-
-def _as_long(
-    table: Table, chosen: Mapping[str, str], scale: Sequence[str], community: str | None
-) -> tuple[Table, str, list[str], str, dict[str, str]]:
-    rater, items = roles.find(table, "rater", USUAL["rater"], chosen), _item_columns(table, chosen)
-    understood = {"rater": f"'{rater}'", "item": roles.listing(items)}
-    if rater and items:
-        if not (rating := roles.find(table, "rating", USUAL["rating"], chosen)):
-            raise roles.missing(table, "rating", "what the rater said")
-        return table, rater, items, rating, understood | {"rating": f"'{rating}'"}
-    absent = roles.missing(
-        table, *(("item", "what was rated") if rater else ("rater", "who rated"))
-    )
-    if not rater and not items:
-        raise absent
-    if chosen.get("rating"):
-        columns = _several(table, chosen["rating"])
-    elif any(roles.key(name) in USUAL["rating"].split() for name in table.cells):
-        raise absent  # a long file that lacks a role, not a wide one
-    else:
-        rest = [
-            n
-            for n in table.cells
-            if n not in (rater, community, *items) and not _NEVER_RATINGS.fullmatch(roles.key(n))
-        ]
-        columns = [name for name in rest if rating_scales.fits(_answered(table.cells[name]), scale)]
-        _refuse_stray_columns(table, columns if rater else [])
-    if len(columns) < 2:
-        raise absent
-    role = "item" if rater else "rater"
-    understood |= {
-        role: f"the names of {len(columns):,} columns: {roles.listing(columns, 400)}",
-        "rating": "those columns",
-    }
-    used = [name for name in (rater, community, *items) if name]
-    if unused := [name for name in table.cells if name not in {*used, *columns}]:
-        table = table.noting(f"Columns not used: {roles.listing(unused)}.")
-    table = _melted(replace(table, cells=table.cells[[*used, *columns]]), columns, f"({role})")
-    return table, rater or "(rater)", items or ["(item)"], "(rating)", understood
-
-
-def _communities_of(
-    source: files.Source, chosen: Mapping[str, str], raters: pd.Series
-) -> tuple[pd.Series, str]:
-    table = files.read(source, [*_USUAL_NAMES, *chosen.values()])
+def _listed_communities(
+    source: files.Source, chosen: Mapping[str, str], raters: pd.Series, missing: Sequence[str]
+) -> tuple[pd.Series, str, account.SideFile]:
+    table = files.read(source, [*USUAL_NAMES, *chosen.values()])
     same = {"rater": chosen["rater"]} if chosen.get("rater") in table.cells else {}
     who = roles.find(table, "rater", USUAL["rater"], same)
     others = [name for name in table.cells if name != who]
@@ -162,71 +69,37 @@ def _communities_of(
     if not group:
         raise roles.missing(table, "community", "the rater's pool")
     known = pd.DataFrame(
-        {"id": values.keywords(table.cells[who]), "community": values.names(table.cells[group])}
+        {
+            "id": side_files.known_ids(table, who, raters),
+            "community": _community_names(table, group, missing),
+        }
     )
-    known = known[known.community != ""].drop_duplicates()
+    table = table.without(known.id.isna(), "its rater gave no rating")
+    table = table.without(known.community == "", "it has no community")
+    known = known.loc[table.cells.index].drop_duplicates()
     if known.id.duplicated().any():
         raise table.fault(
             known.id.duplicated().idxmax(), who, "is listed with two communities. Keep one."
         )
-    communities = (
-        values.keywords(raters).map(known.set_index("id").community).fillna("").astype(str)
-    )
-    return communities, f"'{group}' in the file of raters"
+    communities = raters.map(known.set_index("id").community).fillna("").astype(str)
+    return communities, f"'{group}' in the file of raters", side_files.accounted(table, known)
 
 
-def read(
-    source: files.Source,
-    chosen: Mapping[str, str],
-    raters: files.Source | None = None,
-    scale: Sequence[str] = (),
-) -> RatingsUpload:
-    """Read a long or wide table. `chosen` maps roles to columns, and `scale` orders labels."""
-    roles.check_roles(chosen, USUAL)
-    table = files.read(source, [*_USUAL_NAMES, "word1", "word2", *chosen.values()])
-    column = _community_column(table, chosen) if raters is None else None
-    no_community = roles.missing(table, "community", "the pool of the rater")
-    table, rater, items, rating, understood = _as_long(table, chosen, scale, column)
-    who, what = values.names(table.cells[rater]), item_ids(table, items)
-    if raters is not None:
-        community, understood["community"] = _communities_of(raters, chosen, who)
-    elif column:
-        community, understood["community"] = values.names(table.cells[column]), f"'{column}'"
-    elif (
-        rater == "(rater)"
-        and (prefixes := who.str.replace(r"[\s_.]+\d+$", "", regex=True)).nunique() > 1
-    ):
-        members = (
-            f"{name}: {roles.listing(raters_in_it.unique())}"
-            for name, raters_in_it in who.groupby(prefixes)
-        )
-        community = prefixes
-        understood["community"] = f"the raters' names without their numbers ({'; '.join(members)})"
-    else:
-        raise HeurlibError(f"{no_community} Or give --raters FILE.")
-    words, on_scale = values.keywords(table.cells[rating]), [values.plain(label) for label in scale]
-    unusable = {
-        "it has no rater": who == "",
-        "it has no item": what.str.strip(" /") == "",
-        "its rater has no community": community.isin(["", *values.WITHHELD]),
-        "it has no rating": words.isin(values.NO_VALUE) & ~words.isin(on_scale),
-        "the rater did not know": rating_scales.is_unknown(words) & ~words.isin(on_scale),
-    }
-    for reason, rows in unusable.items():
-        table = table.without(rows[table.cells.index], reason)
-    names = sorted(community[table.cells.index].unique())
-    if not 2 <= len(names) <= _MOST_COMMUNITIES:
+def _communities_by_name(raters: pd.Series) -> tuple[pd.Series, str]:
+    """With a row per item, the columns `crowd_1` and `crowd_2` are one community."""
+    prefixes = raters.str.replace(r"[\s_.]+\d+$", "", regex=True)
+    members = (f"{name}: {roles.listing(ids.unique())}" for name, ids in raters.groupby(prefixes))
+    return prefixes, f"the raters' names without their numbers ({'; '.join(members)})"
+
+
+def _noting_repeats(long: LongTable, table: Table, ratings: pd.DataFrame, *, sure: bool) -> Table:
+    if ratings["repeat"].mean() > 0.5 and not sure:
         raise HeurlibError(
-            f"{table.source}: a comparison takes 2 to {_MOST_COMMUNITIES} communities, and "
-            f"{understood['community']} gives {len(names)} ({roles.listing(names, 5)})."
-            f"{table.why_left_out()} Choose another with --column community=NAME."
+            f"{table.source}: most ratings repeat a rater and an item, so "
+            f"{long.understood['item']} may not tell the items apart. Name all the columns that "
+            "do, as in --column item=A,B. If raters did see items that often, confirm it with "
+            f"--column item={','.join(long.items)}"
         )
-    numbers, how, kind = rating_scales.as_numbers(table, rating, scale)
-    understood["rating"] += f", read as {how}"
-    ratings = pd.DataFrame(
-        {"rater_id": who, "item_id": what, "rating": numbers, "community": community}, numbers.index
-    )
-    ratings["repeat"] = ratings.duplicated(["community", "rater_id", "item_id"])
     if repeats := ratings["repeat"].sum():
         table = table.noting(
             f"Repeated ratings, which count for intra-rater agreement only: {repeats:,}."
@@ -235,11 +108,63 @@ def read(
         table = table.noting(
             f"Rater ids in several communities, which count as a rater in each: {several:,}."
         )
+    return table
+
+
+def read(
+    source: files.Source,
+    chosen: Mapping[str, str],
+    raters: files.Source | None = None,
+    scale: Sequence[str] = (),
+    *,
+    header: Sequence[str] | None = None,
+    missing: Sequence[str] = (),
+) -> RatingsUpload:
+    """Read a long or wide table. `chosen` maps roles to columns, and `scale` orders labels."""
+    roles.check_roles(chosen, USUAL)
+    table = files.read(source, [*USUAL_NAMES, "word1", "word2", *chosen.values()], header)
+    column = _community_column(table, chosen) if raters is None else None
+    no_community = roles.missing(table, "community", "the pool of the rater")
+    long = rating_shapes.as_long(table, rating_shapes.Hints(chosen, scale, missing, column))
+    table, understood, sides = long.table, dict(long.understood), []
+    who, what = values.names(table.cells[long.rater]), rating_shapes.ids(table, long.items)
+    if raters is not None:
+        community, understood["community"], side = _listed_communities(raters, chosen, who, missing)
+        table, sides = table.noting(f"Raters: {side.note}"), [side]
+    elif column:
+        community, understood["community"] = _community_names(table, column, missing), f"'{column}'"
+    else:
+        community, understood["community"] = _communities_by_name(who)
+        if long.rater != rating_shapes.RATER or community.nunique() < 2:
+            raise HeurlibError(f"{no_community} Or give --raters FILE.")
+    table = table.without(who == "", "it has no rater")
+    table = table.without(what.str.strip(" /") == "", "it has no item")
+    table = table.without(community == "", "its rater has no community")
+    table = rating_scales.only_answers(table, long.rating, scale, missing)
+    names = sorted(community[table.cells.index].unique())
+    if not 2 <= len(names) <= _MOST_COMMUNITIES:
+        raise HeurlibError(
+            f"{table.source}: a comparison takes 2 to {_MOST_COMMUNITIES} communities, and "
+            f"{understood['community']} gives {len(names)} ({roles.listing(names, 5)})."
+            f"{table.why_left_out()} Choose another with --column community=NAME."
+        )
+    scaled = rating_scales.as_numbers(table, long.rating, scale)
+    understood["rating"] += f", read as {scaled.how}"
+    ratings = pd.DataFrame(
+        {"rater_id": who, "item_id": what, "rating": scaled.numbers, "community": community},
+        table.cells.index,
+    )
+    ratings["repeat"] = ratings.duplicated(["community", "rater_id", "item_id"])
+    sure = "item" in chosen or long.rating == rating_shapes.RATING
+    table = _noting_repeats(long, table, ratings, sure=sure)
     return RatingsUpload(
         ratings.reset_index(drop=True),
-        table.source,
+        table.rows,
+        table.name,
         understood,
         table.notes,
         table.rows_left_out(),
-        kind,
+        scaled.kind,
+        scaled.higher_label,
+        tuple(sides),
     )

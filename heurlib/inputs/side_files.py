@@ -1,50 +1,86 @@
 """Files that go with a user's data: predictions, test scores, labels and systems' scores."""
 
 import re
-from collections.abc import Callable
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
+from heurlib import places
 from heurlib.errors import HeurlibError
-from heurlib.inputs import files, own_examples, own_ratings
-from heurlib.inputs.files import Table, roles, values
+from heurlib.inputs import account, example_roles, files, rating_shapes
+from heurlib.inputs.account import SideFile
+from heurlib.inputs.files import Table, lists, roles, values
 
 _Reader = Callable[[Table, str], pd.Series]
 
 _GUESSES = "prediction predictions pred predicted ypred label answer output"
 _USUAL_IDS = {
-    "example_id": own_examples.USUAL["id"],
-    "annotator_id": own_examples.USUAL["annotator"],
-    "item_id": own_ratings.USUAL["item"] + " id",
+    "example_id": example_roles.USUAL["id"],
+    "annotator_id": example_roles.USUAL["annotator"],
+    "item_id": rating_shapes.USUAL["item"] + " id",
 }
 
 
 def beside(examples: files.Source, kind: str) -> Path | None:
     """`batch.labels.csv` goes with `batch.jsonl` without being named, and so do the other kinds."""
-    if isinstance(examples, pd.DataFrame):
-        return None
-    path = Path(examples).expanduser()
-    neighbour = path.with_name(f"{path.stem}.{kind}.csv")
-    return neighbour if neighbour.is_file() else None
+    match files.paths(examples):
+        case [path] if (neighbour := path.with_name(f"{places.stem(path)}.{kind}.csv")).is_file():
+            return neighbour
+    return None
 
 
 def slug(name: str) -> str:
     """Names of tests, labels and models end up in prose and figures, so they hold no markup."""
-    return re.sub(r"\W+", "_", name.lower()).strip("_")[:60]
+    return re.sub(r"\W+", "_", unicodedata.normalize("NFC", name).lower()).strip("_")[:60]
 
 
-def _join_column(table: Table, usual: str, ours: pd.Series, what: str) -> tuple[str, pd.Series]:
-    matches = [name for name in table.cells if roles.key(name) in usual.split()]
+def _spelt_out(symbol: re.Match[str]) -> str:
+    return f" {unicodedata.name(symbol[0], 'sign').removesuffix(' SIGN')} "
+
+
+def _slugs(names: Iterable[str]) -> dict[str, str]:
+    """A slug for each name. Symbols that alone tell two apart, as in chrF++, are spelt out."""
+    spelt = {name: slug(re.sub(r"[^\w\s.-]", _spelt_out, name)) for name in names}
+    sharing = Counter(short for short, _ in {(slug(name), long) for name, long in spelt.items()})
+    return {
+        name: slug(name) if slug(name) and sharing[slug(name)] == 1 else long
+        for name, long in spelt.items()
+    }
+
+
+def known_ids(table: Table, column: str, ours: pd.Series) -> pd.Series:
+    """The ids in this column as `ours` spells them, and missing where it has no such id."""
+    lists.refuse_nested(table, [column])
+    distinct = pd.Series(ours.unique())
+    spelling = distinct.set_axis(values.keywords(distinct))
+    spelling = spelling[~spelling.index.duplicated(keep=False)]
+    typed = values.texts(table.cells[column]).str.strip()
+    words = values.keywords(typed)
+    # Our own CSV files put an apostrophe before an id that a spreadsheet would run.
+    loosely = words.map(spelling).fillna(words.str.removeprefix("'").map(spelling))
+    return typed.where(typed.isin(distinct), loosely)
+
+
+def accounted(table: Table, rows: pd.DataFrame) -> SideFile:
+    """The `rows` that a side file gave, with an account of its rows that gave none."""
+    left_out = table.rows_left_out()
+    used = f"{len(table.cells):,} of {len(table.cells) + len(left_out):,} rows are used."
+    note = " ".join([used, *table.notes, *account.left_out_lines(left_out)])
+    return SideFile(rows, note, left_out if table.files else left_out.assign(file=table.source))
+
+
+def _join_column(table: Table, ours: pd.Series) -> tuple[str, pd.Series]:
+    what = str(ours.name)
+    matches = [name for name in table.cells if roles.key(name) in _USUAL_IDS[what].split()]
     if len(matches) != 1:
         raise HeurlibError(
             f"{table.source} needs one column {what}. It has {roles.listing(table.cells)}."
         )
-    distinct = pd.Series(ours.unique())
-    spelling = distinct.set_axis(values.keywords(distinct))
-    typed = values.texts(table.cells[matches[0]]).str.strip()
-    loosely = values.keywords(typed).map(spelling[~spelling.index.duplicated(keep=False)])
-    ids = typed.where(typed.isin(distinct), loosely)
+    ids = known_ids(table, matches[0], ours)
     if ids.isna().all():
         raise table.fault(
             ids.index[0],
@@ -54,35 +90,33 @@ def _join_column(table: Table, usual: str, ours: pd.Series, what: str) -> tuple[
     return matches[0], ids
 
 
-def _read(
-    source: files.Source, ours: pd.Series, kind: str, value: str, cells: _Reader
-) -> tuple[pd.DataFrame, str]:
+def _read(source: files.Source, ours: pd.Series, kind: str, value: str, cells: _Reader) -> SideFile:
     """Rows of id, kind and value, from such a file or from one with a column per kind.
 
-    `ours` has the ids that are known, and `cells` reads a column of values. The note that comes
-    with the rows counts those whose id is known.
+    `ours` has the ids that are known, and `cells` reads a column of values.
     """
     what = str(ours.name)
-    usual = _USUAL_IDS[what]
-    table = files.read(source, [*usual.split(), kind, value])
-    joined, ids = _join_column(table, usual, ours, what)
+    table = files.read(source, [*_USUAL_IDS[what].split(), kind, value])
+    joined, ids = _join_column(table, ours)
     wanted = {kind: "system model" if kind == "system" else kind, value: value}
     kinds, held = (roles.find(table, role, names, {}) for role, names in wanted.items())
-    columns = [held] if held and kinds else [name for name in table.cells if name != joined]
-    if not columns:
+    if held and kinds:
+        names = values.texts(table.cells[kinds])
+        named = {held: names.map(_slugs(names.unique()))}
+    else:
+        named = _slugs(name for name in table.cells if name != joined)
+    if not named:
         raise HeurlibError(f"{table.source} needs a column '{value}'.")
-    parts = []
-    for column in columns:
-        named = values.texts(table.cells[kinds]).map(slug) if held and kinds else slug(column)
-        rows = pd.DataFrame({what: ids, kind: named, value: cells(table, column)}).dropna()
-        # An example can have several labels, but only one score or result.
-        if value != "label" and (again := rows.duplicated([what, kind])).any():
-            raise table.fault(
-                again.idxmax(), column, "is a second value for the same id. Keep one."
-            )
-        parts.append(rows)
-    note = f"{ids.count():,} of {len(ids):,} rows have a known id."
-    return pd.concat(parts, ignore_index=True), note
+    parts = {c: pd.DataFrame({what: ids, kind: named[c], value: cells(table, c)}) for c in named}
+    rows = pd.concat(parts).dropna()
+    # An example can have several labels, but only one score or result.
+    if value != "label" and (again := rows.duplicated([what, kind])).any():
+        column, at = again.idxmax()
+        problem = f"is a second value for the same id and the {kind} '{rows[kind][column, at]}'."
+        raise table.fault(at, column, f"{problem} Keep one, or give them clearly different names.")
+    table = table.without(ids.isna(), "its id is not known")
+    gave_none = ~ids.index.to_series().isin(rows.index.get_level_values(1))
+    return accounted(table.without(gave_none, "it has no value"), rows.reset_index(drop=True))
 
 
 def _whether_right(table: Table, column: str) -> pd.Series:
@@ -98,29 +132,32 @@ def _whether_right(table: Table, column: str) -> pd.Series:
 
 
 def _listed_labels(table: Table, column: str) -> pd.Series:
-    return values.texts(table.cells[column]).map(lambda cell: [*map(slug, re.split("[;|]", cell))])
+    listed = values.texts(table.cells[column]).map(lambda cell: re.split("[;|]", cell))
+    slugs = _slugs(listed.explode().unique())
+    return listed.map(lambda cell: [slugs[label] for label in cell if slug(label)] or None)
 
 
-def predictions(source: files.Source, examples: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """Whether each of the user's models solved each example, and a note on the file."""
-    rows, note = _read(source, examples.example_id, "model", "correct", _whether_right)
-    return rows.astype({"correct": bool}), note
+def predictions(source: files.Source, examples: pd.DataFrame) -> SideFile:
+    """Whether each of the user's models solved each example."""
+    side = _read(source, examples.example_id, "model", "correct", _whether_right)
+    return replace(side, rows=side.rows.astype({"correct": bool}))
 
 
-def scores(source: files.Source, examples: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """Each annotator's score on each test, and a note on the file."""
+def scores(source: files.Source, examples: pd.DataFrame) -> SideFile:
+    """Each annotator's score on each test."""
     return _read(source, examples.annotator_id, "test", "score", values.numbers)
 
 
-def system_scores(source: files.Source, ratings: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """Each system's score for each item, and a note on the file."""
+def system_scores(source: files.Source, ratings: pd.DataFrame) -> SideFile:
+    """Each system's score for each item."""
     return _read(source, ratings.item_id, "system", "score", values.numbers)
 
 
-def labels(source: files.Source, examples: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """A row per label, and a note on the file. A cell may hold several, split by `;` or `|`."""
-    rows, note = _read(source, examples.example_id, "dimension", "label", _listed_labels)
-    rows = rows.explode("label").query("label != ''").reset_index(drop=True)
+def labels(source: files.Source, examples: pd.DataFrame) -> SideFile:
+    """A row per label. A cell may hold several, split by `;` or `|`."""
+    side = _read(source, examples.example_id, "dimension", "label", _listed_labels)
+    rows = side.rows.explode("label", ignore_index=True)
     # A label that occurs in two dimensions, such as `yes`, gets the dimension in its name.
     shared = rows.groupby("label").dimension.transform("nunique") > 1
-    return rows.assign(label=rows.label.mask(shared, rows.dimension + "_" + rows.label)), note
+    named = rows.label.mask(shared, rows.dimension + "_" + rows.label)
+    return replace(side, rows=rows.assign(label=named))

@@ -18,6 +18,9 @@ class Result:
     _title: ClassVar[str]
     _saved: ClassVar[tuple[str, ...]]
     left_out: pd.DataFrame
+    side_rows_left_out: pd.DataFrame
+    _inputs: list[Path]
+    _side_files: list[Path]
     _summary: str
     _html: str
 
@@ -32,10 +35,14 @@ class Result:
         (folder / "report.html").write_text(page, "utf-8")
         for name in (*self._saved, "left_out"):
             tables.write_csv(getattr(self, name), folder / f"{name}.csv")
+        if len(self.side_rows_left_out):
+            tables.write_csv(self.side_rows_left_out, folder / "side_rows_left_out.csv")
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the report and the tables, and return the report's path."""
         target = output.OutputFolder(Path(folder).expanduser(), self._tool)
-        with target.writing(outdated=target.ours) as scratch:
+        target.check_spares([*self._inputs, *self._side_files])
+        with target.writing(target.ours, self._inputs) as scratch:
             self._write(scratch)
+            tables.note_exact_copies(scratch)
         return target.path / "report.html"

@@ -2,6 +2,7 @@
 
 import csv
 import html
+import logging
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -29,6 +30,8 @@ _LATEX = str.maketrans(
 )
 _NUMERIC_CELL = re.compile(r"<td>(?=[-+\d][^a-z<]*</td>)")
 _ROWS_AT_ONCE = 50_000
+_ID_COLUMN = re.compile(r".*_id|community(_[ab])?")
+_EXACT = ".exact.parquet"
 _FORMULA = re.compile(r"\s*[=+\-@]")
 
 
@@ -77,9 +80,34 @@ def _for_csv(column: pd.Series) -> list[object]:
     return list(np.array(spelt, object)[codes].tolist())
 
 
+def _changes_an_id(table: pd.DataFrame) -> bool:
+    ids = (column for name, column in table.items() if _ID_COLUMN.fullmatch(str(name)))
+    return any(
+        isinstance(value, str) and _inert(value) != value
+        for column in ids
+        for value in column.unique().tolist()
+    )
+
+
+def note_exact_copies(folder: Path) -> None:
+    """Tell the user which CSV files in `folder` have ids that no longer join."""
+    if copies := sorted(path.name for path in folder.glob(f"*{_EXACT}")):
+        logging.getLogger("heurlib").warning(
+            "Ids that a spreadsheet would run have an apostrophe in the CSV files. "
+            "To join on the exact ids, use %s.",
+            " or ".join(copies),
+        )
+
+
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """Write a table with eight significant digits. A named index becomes its first columns."""
+    """Write a table with eight significant digits. A named index becomes its first columns.
+
+    If an id has to be changed to be safe in a spreadsheet, an exact copy is written beside the CSV.
+    """
     table = _flat(frame).infer_objects()
+    if _changes_an_id(table):
+        texts = {name: "str" for name, column in table.items() if column.dtype == object}
+        table.astype(texts).to_parquet(path.with_suffix(_EXACT), index=False)
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(_for_csv(pd.Series(table.columns, dtype=object)))

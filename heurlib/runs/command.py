@@ -9,9 +9,12 @@ from heurlib.runs import pipeline
 
 
 def run(options: Namespace) -> None:
-    flags = {name: getattr(options, name) for name in ("study", "profile", "out", "answers")}
+    flags = {
+        name: getattr(options, name) for name in ("study", "profile", "out", "answers", "header")
+    }
     flags |= {"scores_file": options.scores, "labels_file": options.labels}
     flags["columns"] = ";".join(options.column) or None
+    flags["missing"] = ";".join(options.missing) or None
     named = {name: value for name, value in flags.items() if value is not None}
     pipeline.run(dict(options.parameters) | named, options.only)
 

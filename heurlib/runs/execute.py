@@ -1,9 +1,12 @@
 """One notebook through papermill, on a kernel of this very Python."""
 
+import errno
 import logging
 import os
+import re
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +20,21 @@ from tqdm.contrib import DummyTqdmFile
 from heurlib import errors
 from heurlib.parameters import assigned
 from heurlib.places import RUNNING_NOTEBOOK
+from heurlib.report.output import LOCKED_FOLDER
 from heurlib.runs.folder import RunFolder
 
 
-class _OwnKernel(AsyncKernelManager):
-    """Ignores installed kernel specs, one of which may be named python3 and lack heurlib."""
+def _kernel_with(environment: Mapping[str, str]) -> type[AsyncKernelManager]:
+    class OwnKernel(AsyncKernelManager):
+        """Ignores installed kernel specs, one of which may be named python3 and lack heurlib."""
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+        def __init__(self, **options: Any) -> None:
+            super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            await super().start_kernel(**options, env={**os.environ, **environment})
+
+    return OwnKernel
 
 
 def declared_parameters(notebook: Path) -> dict[str, Any]:
@@ -57,17 +67,17 @@ def _without_run_details(notebook: Any) -> Any:
     return notebook
 
 
-def _run(notebook: Path, parameters: Mapping[str, Any], attempt: Path) -> Any:
+def _run(notebook: Path, parameters: Mapping[str, Any], attempt: Path, folder: RunFolder) -> Any:
     # Papermill would log what `stderr_file` already shows.
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
-    os.environ[RUNNING_NOTEBOOK] = notebook.stem
+    told = {RUNNING_NOTEBOOK: notebook.stem, LOCKED_FOLDER: str(folder.path.resolve())}
     return papermill.execute_notebook(
         nbformat.read(notebook, as_version=4),
         # Papermill reads a path as a format string.
         str(attempt).replace("{", "{{").replace("}", "}}"),
         parameters=dict(parameters),
         kernel_name="python3",
-        kernel_manager_class=_OwnKernel,
+        kernel_manager_class=_kernel_with(told),
         extra_arguments=["--log-level=ERROR"],
         # Everything is written before the kernel stops, and a graceful exit now and then trips an
         # assertion in ZeroMQ.
@@ -83,6 +93,12 @@ def _explained(error: Exception, kept: Path) -> errors.NotebookError:
         return errors.NotebookError(
             f"The kernel of {kept.name} was killed, most often for want of memory. "
             "Earlier results are whole. Free some memory and run it again."
+        )
+    if re.search(rf"(?i)errno ({errno.ENOSPC}|{errno.EDQUOT})\b", error.evalue):
+        return errors.NotebookError(
+            f"The disk filled up during {kept.name}. Earlier results are whole. Free some space, "
+            "and run it again.",
+            bad_input=True,
         )
     bad_input = hasattr(errors, error.ename)
     cause = error.evalue if bad_input else f"{error.ename}: {error.evalue}"
@@ -100,9 +116,10 @@ def execute(notebook: Path, parameters: Mapping[str, Any], folder: RunFolder) ->
     with folder.output.writing(outdated=[failed]) as scratch:
         (scratch / "failed").mkdir()
         try:
-            done = _run(notebook, parameters, scratch / failed)
+            done = _run(notebook, parameters, scratch / failed, folder)
         except (papermill.PapermillExecutionError, DeadKernelError) as error:
-            folder.output.install(scratch, outdated=[])
+            with suppress(errors.HeurlibError):  # the notebook's own failure matters more
+                folder.output.install(scratch, outdated=[])
             raise _explained(error, folder.path / failed) from error
         if record := folder.records.get(notebook.name[:2]):
             # Lets the site tell when the step has since been run some other way.

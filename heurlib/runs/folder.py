@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from heurlib.errors import HeurlibError
-from heurlib.places import BUILT_IN_STUDIES, NUMBERED, sha256
+from heurlib.places import BUILT_IN_STUDIES, NUMBERED, resolve, sha256
 from heurlib.report.output import OutputFolder, files_in
 
 FORMAT = 1
 # The topic of the finding with which a step says that a published data set could not be had.
 MISSING_DATA = "Missing data"
 # What a run writes beside its steps' outputs.
-_BESIDE_OUTPUTS = ["manifest.json", "index.html", "[0-9][0-9]_*.html", f"*/{NUMBERED}"]
+_BESIDE_OUTPUTS = ["index.html", "[0-9][0-9]_*.html", f"notebooks/{NUMBERED}", f"failed/{NUMBERED}"]
 
 
 @dataclass
@@ -75,27 +75,49 @@ class RunFolder:
     def records(self) -> dict[str, Record]:
         return self._read()[1]
 
-    def claim(self, study: str) -> None:
-        """Make this the folder of a run on `study`, unless it holds anything else."""
-        if study not in BUILT_IN_STUDIES:
-            study = f"file {Path(study).name}"
+    def _adopt_first_release(self) -> None:
+        """It kept no ledger. Its manifest tells which files are ours, and what they came from."""
+        ledger, records = self.output.ledger, self.records.values()
+        ledger.files = {
+            name: [] for pattern in _BESIDE_OUTPUTS for name in files_in(self.path, pattern)
+        }
+        ledger.files[self._manifest.name] = [sha256(self._manifest)]
+        ledger.files |= {name: [digest] for r in records for name, digest in r.outputs.items()}
+        studies = {resolve(record.parameters["study"]) for record in records}
+        if studies and self.study not in BUILT_IN_STUDIES:
+            ledger.inputs = ledger.spellings(list(studies))
+        ledger.write()
+
+    def check_free(self, study: str) -> None:
+        """Refuse a folder that holds anything but a run on this kind of study."""
         if not self._manifest.exists():
-            self._write(study, {})
-        elif self.study != study:
+            self.output.check_free()
+        elif self.study != study and not {self.study, study}.isdisjoint(BUILT_IN_STUDIES):
             raise HeurlibError(
-                f"{self.path} holds a run on the study '{self.study}', not '{study}'. "
+                f"{self.path} holds a run on the study '{self.study}', not '{Path(study).name}'. "
                 "Choose another folder."
             )
-        elif not self.output.ledger.exists():  # the first release kept none
-            beside = (files_in(self.path, pattern) for pattern in _BESIDE_OUTPUTS)
-            self.output.record(set().union(*beside, *(r.outputs for r in self.records.values())))
+
+    def claim(self, study: str) -> None:
+        """Make this the folder of a run on `study`. A run on another file is moved aside."""
+        self.check_free(study)
+        with self.output.locked():
+            if self._manifest.exists() and not self.output.ledger.path.exists():
+                self._adopt_first_release()
+            if study not in BUILT_IN_STUDIES:
+                self.output.check_spares([resolve(study)])
+                self.output.devote_to([resolve(study)])
+                study = f"file {Path(study).name}"
+            if not self._manifest.exists():
+                self._write(study, {})
 
     def commit(self, number: str, record: Record, staging: Path) -> None:
         """Move a finished notebook's files into place, and drop those it no longer writes."""
-        study, records = self._read()
-        earlier = records[number].outputs if number in records else {}
-        self.output.install(staging, outdated=earlier.keys() - record.outputs.keys())
-        self._write(study, records | {number: record})
+        with self.output.locked():
+            study, records = self._read()
+            earlier = records[number].outputs if number in records else {}
+            self.output.install(staging, outdated=earlier.keys() - record.outputs.keys())
+            self._write(study, records | {number: record})
         shutil.rmtree(staging, ignore_errors=True)
 
     def stale(self) -> list[str]:

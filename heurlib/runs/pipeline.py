@@ -96,13 +96,15 @@ def run(given: Mapping[str, str], only: Sequence[str]) -> None:
     if values["study"] in places.BUILT_IN_STUDIES:  # on a user's file, some notebooks may not run
         supplies.confirm(in_effect)
     folder = RunFolder(places.run_folder(values["study"], values["profile"], values["out"]))
-    folder.claim(values["study"])
+    folder.check_free(values["study"])
     values["out"] = str(folder.path)
     plan = {
         notebook: {name: value for name, value in values.items() if name in cell}
         for notebook, cell in declared.items()
     }
-    _run_in_order(plan, folder)
+    with folder.output.locked(seconds=0):
+        folder.claim(values["study"])
+        _run_in_order(plan, folder)
     if stale := folder.stale():
         print(f"Now out of date: {', '.join(stale)}. Run again without --only to refresh them.")
     if lacking := [number for number, record in folder.records.items() if record.lacked_data]:

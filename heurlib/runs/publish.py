@@ -38,11 +38,11 @@ def publish(run: RunFolder, target: Path) -> None:
     with output.writing(outdated=output.ours) as scratch:
         for name in _FOLDERS:
             shutil.copytree(run.path / name, scratch / name)
-        for table in (scratch / "tables").glob("*.csv"):
+        for table in sorted((scratch / "tables").glob("*.csv")):
             # A table with a row per annotator or example would carry parts of the data sets.
             if "annotator_id" in pd.read_csv(table, nrows=0):
-                table.unlink()
-                table.with_suffix(".tex").unlink()
+                for form in table.parent.glob(f"{table.stem}.*"):
+                    form.unlink()
         shutil.copy(run.path / "scorecard.csv", scratch)
         (scratch / "README.md").write_text(readme + "\n", "utf-8")
 

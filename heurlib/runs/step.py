@@ -49,7 +49,9 @@ class Step:
         self._study = parameters["study"]
         self.simulated = self._study == "demo"
         self._number = notebook.split("_")[0]
-        self._staging = folder.path / ".staging" / self._number
+        # Kernels that run the same notebook at once must not stage into each other's files.
+        owner = "run" if folder.output.is_locked_for_us else os.getpid()
+        self._staging = folder.path / ".staging" / f"{self._number}-{owner}"
         self._findings: dict[str, str] = {}
         packages = _PACKAGES if parameters["profile"] == "quick" else _PACKAGES + _MODEL_PACKAGES
         versions = {"python": platform.python_version()}
@@ -192,7 +194,9 @@ class Step:
         for file in sorted(files_in(self._staging)):
             self._record.outputs[file] = places.sha256(self._staging / file)
         self._record.findings = list(self._findings.values())
-        self.folder.commit(self._number, self._record, self._staging)
+        with self.folder.output.locked():
+            self.folder.claim(self._study)  # a run on another file may have taken the folder since
+            self.folder.commit(self._number, self._record, self._staging)
 
 
 def _parameters_cell(namespace: Mapping[str, Any]) -> dict[str, Any]:

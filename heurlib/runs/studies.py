@@ -9,32 +9,30 @@ from heurlib.data import cascading_biases
 from heurlib.data.simulator import simulate
 from heurlib.data.tables import Study
 from heurlib.errors import HeurlibError
-from heurlib.inputs import own_examples, side_files
+from heurlib.inputs import account, own_examples, side_files
 from heurlib.inputs.files.roles import parse_choices
 
 
-def _study_from_file(
-    name: str, columns: str, answers: str, scores_file: str, labels_file: str
-) -> Study:
-    path = places.resolve(name)
-    upload = own_examples.read(path, parse_choices(columns.split(";")), answers)
+def _with_side_files(upload: own_examples.Upload, path: Path, scores: str, labels: str) -> Study:
     examples = upload.examples.drop(columns="page", errors="ignore").reset_index(drop=True)
-    account = [(role, how or "no column") for role, how in upload.understood.items()]
-    account += [("note", note) for note in upload.table.notes]
-    account += [
-        ("left out", f"{len(rows):,}: {why}") for why, rows in upload.table.left_out.items()
-    ]
+    lines = [(role, how or "no column") for role, how in upload.understood.items()]
+    lines += [("note", note) for note in upload.table.notes]
+    lines += [("left out", line) for line in account.left_out_lines(upload.left_out)]
+    left_out = upload.table.rows_left_out()
+    listed = [account.SideFile(examples, "", left_out.assign(file=left_out.get("file", path.name)))]
     more = {}
     sides = [
-        ("reflection", side_files.scores, scores_file or side_files.beside(path, "scores")),
-        ("labels", side_files.labels, labels_file or side_files.beside(path, "labels")),
+        ("reflection", side_files.scores, scores or side_files.beside(path, "scores")),
+        ("labels", side_files.labels, labels or side_files.beside(path, "labels")),
         ("predictions", side_files.predictions, side_files.beside(path, "predictions")),
     ]
     for table, read, file in sides:
         if file:
-            more[table], note = read(places.resolve(file), examples)
-            account.append((Path(file).name, note))
-    return Study(examples, reading=pd.DataFrame(account, columns=["what", "how"]), **more)
+            listed.append(side := read(places.resolve(file), examples))
+            more[table] = side.rows
+            lines.append((Path(file).name, side.note))
+    reading = pd.DataFrame(lines, columns=["what", "how"])
+    return Study(examples, reading=reading, left_out=account.side_rows_left_out(listed), **more)
 
 
 def load_study(
@@ -42,6 +40,8 @@ def load_study(
     seed: int = 0,
     *,
     columns: str = "",
+    header: str = "",
+    missing: int | str = "",
     answers: int | str = "",
     scores_file: str = "",
     labels_file: str = "",
@@ -51,9 +51,13 @@ def load_study(
     `paper` is the published data, `demo` is simulated from `seed`, and any other name is a file.
     The other arguments say how to read a file, as the flags of `heurlib run` do.
     """
-    file_settings = (columns, str(answers), scores_file, labels_file)
     if name not in places.BUILT_IN_STUDIES:
-        return _study_from_file(name, *file_settings)
-    if any(file_settings):
-        raise HeurlibError("--column, --answers, --scores and --labels go with --study FILE.")
+        path, chosen = places.resolve(name), parse_choices(columns.split(";"))
+        codes = str(missing).split(";") if missing != "" else []
+        upload = own_examples.read(path, chosen, str(answers), header=header, missing=codes)
+        return _with_side_files(upload, path, scores_file, labels_file)
+    if any((columns, header, str(missing), str(answers), scores_file, labels_file)):
+        raise HeurlibError(
+            "--column, --header, --missing, --answers, --scores and --labels go with --study FILE."
+        )
     return cascading_biases.load() if name == "paper" else simulate(seed=seed)

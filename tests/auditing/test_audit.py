@@ -247,7 +247,7 @@ def test_the_command_repeats_itself_and_spares_other_files(examples, tmp_path, c
     for _ in range(2):
         cli.main([*command, str(tmp_path / "out")])
         runs.append(contents(tmp_path / "out"))
-    assert runs[0] == runs[1] and len(runs[0]) == 9
+    assert runs[0] == runs[1] and len(runs[0]) == 10
     with pytest.raises(SystemExit, match="2"):
         cli.main([*command, str(tmp_path)])
     assert "holds other files" in capsys.readouterr().err

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from heurlib import HeurlibError
-from heurlib.collect import demo, sample_pairs, study
+from heurlib.collect import config, demo, sample_pairs, study
 from heurlib.collect.store import Store
-from heurlib.collect.tasks import reflection, survey
+from heurlib.collect.tasks import reflection, survey, writing
 
 
 @pytest.fixture(scope="module")
@@ -129,6 +129,20 @@ def test_a_pair_listed_twice_is_refused(tmp_path):
     )
     with pytest.raises(HeurlibError, match=r"row 3.*listed twice"):
         survey.read_pairs(tmp_path / "pairs.csv")
+
+
+@pytest.mark.parametrize("estimate", ["NaN", "n/a"])
+def test_a_pair_needs_a_number_as_its_estimate(tmp_path, estimate):
+    (tmp_path / "pairs.csv").write_text(f"first,second,field,estimate\na,b,general,{estimate}\n")
+    with pytest.raises(HeurlibError, match=r"row 2, column 'estimate'.*not a number"):
+        survey.read_pairs(tmp_path / "pairs.csv")
+
+
+def test_a_chinese_passage_is_long_enough(tmp_path):
+    passage = "小猫每天下午在花园里睡觉。" * 10
+    (tmp_path / "passages.csv").write_text(f"passage\n{passage}\n", "utf-8")
+    settings = config.Writing(passages="passages.csv")
+    assert writing.read_passages(tmp_path / "passages.csv", settings) == [passage]
 
 
 def test_only_a_database_of_a_known_version_is_opened(tmp_path):

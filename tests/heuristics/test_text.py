@@ -88,6 +88,4 @@ def test_scripts_without_spaces_have_words(passage, copied, original, words):
 
 
 def test_a_text_that_only_quotes_such_a_script_is_split_at_spaces():
-    assert text.token_counts(["The old city of Tokyo (東京都庁舎) is large."]).tolist() == [
-        8
-    ]
+    assert text.token_counts(["The old city of Tokyo (東京都庁舎) is large."]).tolist() == [8]

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -23,7 +24,7 @@ def released_heurlib(release, *arguments, cwd):
 def test_released_notebooks_go_on_from_a_released_run_folder(release, tmp_path):
     released_heurlib(release, *DEMO, "--only", "01,02", cwd=tmp_path)
     folder = RunFolder(tmp_path / "reports" / "demo-quick")
-    assert not folder.output.ledger.exists()
+    assert not folder.output.ledger.path.exists()
     assert list(folder.records) == ["00", "01", "02"] and folder.stale() == []
     (folder.path / "tables" / "01_mine.csv").write_text("my own table")
     tables = contents(folder.path, "tables/0[12]_*")
@@ -52,9 +53,11 @@ def test_a_released_result_is_replaced_by_an_equal_one_beside_the_users_files(
     (out / "splits").mkdir(exist_ok=True)
     (out / "splits" / "notes.txt").write_text("mine")
     before = contents(out, "**/[!.]*")
-    (out / "report.html").write_text("to be replaced")
+    (out / "report.html").write_text("changed by the user")
     cli.main([tool, str(file), "--out", str(out)])
     after = contents(out, "**/[!.]*")
+    aside = {name: after.pop(name) for name in list(after) if name.parts[0] == "moved-aside"}
+    assert aside[Path("moved-aside/changed-1/report.html")] == b"changed by the user"
     assert after.keys() == before.keys()
     # The intervals of agreement come from other random draws than the release's.
     changed = {str(name) for name in before if before[name] != after[name]}

@@ -3,6 +3,7 @@
 import re
 import shutil
 import zipfile
+from pathlib import Path
 
 import nbformat
 import pandas as pd
@@ -136,6 +137,27 @@ def test_an_edited_notebook_that_fails_names_its_cell_and_spoils_nothing(run, tm
     assert re.search(r"06_influencers.ipynb stopped at cell \[\d+\] \(step.export", failed.stderr)
     assert "ZeroDivisionError" in failed.stderr and "Traceback" not in failed.stderr
     assert before.items() <= contents(run).items()
+
+
+def test_a_full_disk_is_named_without_a_traceback(tmp_path, monkeypatch, capsys):
+    (tmp_path / "notebooks").mkdir()
+    (tmp_path / "notebooks" / ".heurlib").touch()
+    cells = [
+        nbformat.v4.new_code_cell('study = profile = out = ""', metadata={"tags": ["parameters"]}),
+        nbformat.v4.new_code_cell("open('/dev/full', 'wb', buffering=0).write(b'x')"),
+    ]
+    kernel = {"kernelspec": {"name": "python3", "display_name": "", "language": "python"}}
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=cells, metadata=kernel), tmp_path / "notebooks/00_x.ipynb"
+    )
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit, match="2"):
+        cli.main(["run", "--study", "demo"])
+    assert "The disk filled up during 00_x" in capsys.readouterr().err
+    monkeypatch.setattr(Path, "write_text", lambda *_: Path("/dev/full").write_bytes(b"x"))
+    with pytest.raises(SystemExit, match="2"):
+        cli.main(["run", "--study", "demo", "--out", "second"])
+    assert "No space left on device" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import pytest
 
 from heurlib import HeurlibError
 from heurlib.runs import open_step
+from heurlib.runs.folder import RunFolder
 
 
 @pytest.fixture
@@ -132,3 +133,13 @@ def test_a_step_takes_neither_a_path_nor_another_notebooks_number(step, tmp_path
     step("11")
     with pytest.raises(HeurlibError, match="own name"):
         step("10")
+
+
+def test_steps_of_two_files_of_one_name_never_mix(step, tmp_path, tmp_path_factory):
+    first, second = (tmp_path_factory.mktemp(name) / "batch.csv" for name in "ab")
+    first.touch(), second.touch()
+    hand_on(step("01", study=str(first)), 1)
+    hand_on(step("02", study=str(first)), 2, "01/table")
+    with pytest.raises(HeurlibError, match="Run notebook 01"):
+        step("02", study=str(second)).load("01/table")
+    assert list(RunFolder(tmp_path / "moved-aside/results-1").records) == ["01", "02"]

@@ -33,9 +33,13 @@ def read_pairs(path: Path) -> dict[str, list[Content]]:
     )
     if (again := rows.duplicated(["first", "second"])).any():
         raise table.fault(again.idxmax(), columns["first"], "starts a pair that is listed twice.")
-    rows["rank"] = (
-        values.numbers(table, columns["estimate"]).groupby(rows.field).rank(pct=True).fillna(0.5)
-    )
+    remedy = "Give each pair a rough estimate of how related it is."
+    estimates = values.numbers(table, columns["estimate"], remedy)
+    if estimates.isna().any():
+        raise table.fault(
+            estimates.isna().idxmax(), columns["estimate"], f"is not a number. {remedy}"
+        )
+    rows["rank"] = estimates.groupby(rows.field).rank(pct=True)
     rows["kind"] = rows.field.where(rows.field == "general", "specific")
     return {field: pairs.to_dict("records") for field, pairs in rows.groupby("field")}
 

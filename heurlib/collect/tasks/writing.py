@@ -9,8 +9,8 @@ from heurlib.collect.tasks import base
 from heurlib.collect.tasks.base import AnswerError, Content, Form, Task, Visit
 from heurlib.heuristics.words import split_words
 from heurlib.inputs import files
+from heurlib.inputs.example_roles import USUAL
 from heurlib.inputs.files import roles, values
-from heurlib.inputs.own_examples import USUAL
 
 _LONGEST_LOG = 50_000
 INPUT_KINDS = ["typed", "pasted", "composed"]

@@ -1,5 +1,6 @@
 """Label Studio's exports: JSON with a row per task, CSV and JSON-MIN with a row per annotation."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -7,6 +8,8 @@ import pandas as pd
 from heurlib.inputs.files import values
 from heurlib.inputs.files.records import opened_out
 from heurlib.inputs.files.table import Table
+
+_OTHER_INPUTS = {"image", "audio", "video", "ocr", "captioning", "passage", "document", "context"}
 
 
 def _single(value: Any) -> Any:
@@ -67,6 +70,9 @@ def unpack(table: Table) -> Table:
             lambda v: values.decoded(v) if str(v).startswith(wrapped) else v
         )
         table = table.reshaped(opened.map(_single).astype(object))
+        # Inputs and answers stand side by side. `text` is the input, unless something else is.
+        if _OTHER_INPUTS.isdisjoint(table.cells):
+            table = replace(table, shown=frozenset(["text"]))
     else:
         return table
     if table.cells.empty:

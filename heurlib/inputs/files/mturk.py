@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from heurlib.inputs.files import one_hot, values
+from heurlib.inputs.files import one_hot, times, values
 from heurlib.inputs.files.records import opened_out
 from heurlib.inputs.files.roles import key
 from heurlib.inputs.files.table import Table
@@ -34,7 +34,7 @@ def _with_time_worked(table: Table) -> Table:
     """Workers accept many tasks at once, so the clock starts at their previous submission."""
     if not {"AcceptTime", "SubmitTime"} <= set(table.cells):
         return table
-    accepted, submitted = (values.moments(table, name) for name in ("AcceptTime", "SubmitTime"))
+    accepted, submitted = (times.moments(table, name) for name in ("AcceptTime", "SubmitTime"))
     previous = (
         submitted.sort_values(kind="stable").groupby(values.keywords(table.cells.WorkerId)).shift()
     )
@@ -116,4 +116,7 @@ def unpack(table: Table) -> Table:
             values.keywords(table.cells.AssignmentStatus) == "rejected", "rejected"
         )
     answers = [name for name in table.cells if name.startswith("Answer.")]
-    return _one_row_per_item(table.reshaped(one_hot.collapsed(table.cells, answers)))
+    # Mechanical Turk writes {} for a field that was left empty.
+    emptied = {n: table.cells[n].mask(values.texts(table.cells[n]) == "{}", "") for n in answers}
+    cells = one_hot.collapsed(table.cells.assign(**emptied), answers)
+    return _one_row_per_item(table.reshaped(cells))

@@ -1,7 +1,8 @@
-"""From a file or DataFrame to a table with one row per example or rating."""
+"""From files or a DataFrame to a table with one row per example or rating."""
 
 import zipfile
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -9,55 +10,103 @@ from typing import TypeAlias
 import pandas as pd
 
 from heurlib.errors import HeurlibError
-from heurlib.inputs.files import grids, label_studio, limits, mturk, records, surveys
+from heurlib.inputs.files import (
+    delimited,
+    grids,
+    label_studio,
+    mturk,
+    potato,
+    prodigy,
+    prolific,
+    qualtrics,
+    records,
+)
+from heurlib.inputs.files.contents import Content, contents
+from heurlib.inputs.files.joining import joined
 from heurlib.inputs.files.roles import key
 from heurlib.inputs.files.table import Table
 
-Source: TypeAlias = pd.DataFrame | str | PathLike[str]
+File: TypeAlias = str | PathLike[str]
+Source: TypeAlias = pd.DataFrame | File | Sequence[File]
 
-_EXPORTS = [
-    mturk.unpack,
-    label_studio.unpack,
-    surveys.unpack_qualtrics,
-    surveys.unpack_prolific,
-    surveys.unpack_potato,
-]
+_EXPORTS = [mturk, label_studio, qualtrics, prodigy, prolific, potato]
 _EXPORTS_NAMES = ["hitid", "workerid", "responseid", "finished", "participantid", "timetaken"]
+# What the libraries raise for a damaged file. RuntimeError is zipfile's for one with a password.
+_DAMAGED = (
+    *(OSError, EOFError, ValueError, KeyError, SyntaxError, RuntimeError),
+    *(zipfile.BadZipFile, zlib.error),
+)
 
 
-def _read_file(path: Path, usual: set[str]) -> Table:
-    if not path.is_file():
-        raise HeurlibError(f"There is no file {path}.")
-    limits.check(path.stat().st_size, limits.FILE_BYTES, "bytes", str(path))
-    match path.suffix.lower():
+def paths(source: Source | None) -> list[Path]:
+    """The files that a source names. A DataFrame names none."""
+    if source is None or isinstance(source, pd.DataFrame):
+        return []
+    names = [source] if isinstance(source, str | PathLike) else source
+    return [Path(name).expanduser() for name in names]
+
+
+def _noting_encoding(table: Table, content: Content) -> Table:
+    if content.data.isascii() or content.encoding.lower().startswith("utf"):
+        return table
+    return table.noting(
+        f"{content.source} is not UTF-8, and is read as {content.encoding}. If letters look wrong, "
+        "save it as UTF-8."
+    )
+
+
+def _table(content: Content, header: grids.Header) -> Table:
+    if header.given and content.suffix in (".json", ".jsonl", ".ndjson", ".parquet"):
+        raise HeurlibError(f"{content.source} names its own columns. Leave out --header.")
+    match content.suffix:
         case ".csv" | ".tsv" | ".tab" | ".txt":
-            return grids.read_delimited(path, usual)
+            return _noting_encoding(delimited.read(content, header), content)
         case ".xlsx" | ".xlsm":
-            return grids.read_workbook(path, usual)
+            return grids.read_workbook(content, header)
         case ".json" | ".jsonl" | ".ndjson":
-            return records.read_json(path)
+            return _noting_encoding(records.read_json(content), content)
         case ".parquet":
-            return records.read_parquet(path)
-    raise HeurlibError(f"{path} must end in .csv, .tsv, .xlsx, .json, .jsonl or .parquet.")
+            return records.read_parquet(content)
+    raise HeurlibError(
+        f"{content.source} must end in .csv, .tsv, .xlsx, .json, .jsonl or .parquet, "
+        "or be a .gz or .zip of such a file."
+    )
 
 
-def read(source: Source, usual_names: Iterable[str]) -> Table:
-    """`usual_names` are columns that the caller expects; they help to find the header."""
-    if isinstance(source, pd.DataFrame):
-        table = records.from_frame(source, "The DataFrame")
-    else:
-        path = Path(source).expanduser()
+def _tables(files: list[Path], header: grids.Header) -> Iterator[Table]:
+    if not files or len({path.resolve() for path in files}) < len(files):
+        raise HeurlibError("Name at least one file, and each file once.")
+    for path in files:
+        if not path.is_file():
+            raise HeurlibError(f"There is no file {path}.")
         try:
-            table = _read_file(path, {*map(key, usual_names), *_EXPORTS_NAMES} - {""})
+            yield from (_table(content, header) for content in contents(path))
         except UnicodeError as error:
             raise HeurlibError(
-                f"{path} is not UTF-8 text. Save it again as UTF-8 (in Excel: CSV UTF-8, or xlsx)."
+                f"{path} is in no encoding that we can tell. Save it again as UTF-8 "
+                "(in Excel: CSV UTF-8, or xlsx)."
             ) from error
-        except (OSError, ValueError, KeyError, SyntaxError, zipfile.BadZipFile) as error:
+        except _DAMAGED as error:
             raise HeurlibError(f"{path} cannot be read as {path.suffix}: {error}") from error
-    for unpack in _EXPORTS:
+
+
+def read(source: Source, usual_names: Iterable[str], header: Sequence[str] | None = None) -> Table:
+    """`usual_names` are columns that the caller expects; they help to find the header.
+
+    `header` names the columns of a file that has none, as a list or with commas between them.
+    Several files are joined by column name.
+    """
+    given = header.split(",") if header and isinstance(header, str) else list(header or ())
+    if isinstance(source, pd.DataFrame):
+        if given:
+            raise HeurlibError("A DataFrame names its own columns. Leave out the header.")
+        table = records.from_frame(source, "The DataFrame")
+    else:
+        usual = {*map(key, usual_names), *_EXPORTS_NAMES} - {""}
+        table = joined(list(_tables(paths(source), grids.Header(usual, given))))
+    for export in _EXPORTS:
         if not table.cells.empty:
-            table = unpack(table)
+            table = export.unpack(table)
     if table.cells.empty:
         raise HeurlibError(f"{table.source} has no rows of data.{table.why_left_out()}")
     return table

@@ -4,16 +4,17 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from heurlib.errors import HeurlibError
 from heurlib.inputs.files import limits
-from heurlib.inputs.files.grids import bounded_lines, distinct_names
+from heurlib.inputs.files.contents import Content
+from heurlib.inputs.files.grids import distinct_names
 from heurlib.inputs.files.table import Table
 
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -70,12 +71,13 @@ def from_frame(frame: pd.DataFrame, source: str) -> Table:
     return _table(frame, source, range(1, len(frame) + 1))
 
 
-def read_parquet(path: Path) -> Table:
-    about = pq.read_metadata(path)
-    limits.check(about.num_rows, limits.ROWS, "rows", str(path))
+def read_parquet(content: Content) -> Table:
+    file = pq.ParquetFile(pa.BufferReader(content.data))
+    about = file.metadata
+    limits.check(about.num_rows, limits.ROWS, "rows", content.source)
     unpacked = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
-    limits.check(unpacked, limits.FILE_BYTES, "bytes when unpacked", str(path))
-    return from_frame(pq.read_table(path).to_pandas(integer_object_nulls=True), str(path))
+    limits.check(unpacked, limits.FILE_BYTES, "bytes when unpacked", content.source)
+    return from_frame(file.read().to_pandas(integer_object_nulls=True), content.source)
 
 
 def _loads(text: str, source: str, first_line: int) -> Any:
@@ -93,25 +95,21 @@ def _loads(text: str, source: str, first_line: int) -> Any:
         ) from error
 
 
-def _is_json_lines(path: Path) -> bool:
-    with path.open(encoding="utf-8-sig") as file:
-        start = file.read(limits.LINE_CHARACTERS).lstrip()
-    named_so = path.suffix.lower() != ".json" and not start.startswith("[")
-    return named_so or bool(re.match(r"\{.*\}\s*\n\s*\{", start))
+def _is_json_lines(content: Content) -> bool:
+    start = content.text().read(limits.LINE_CHARACTERS).lstrip()
+    named_so = content.suffix != ".json" and not start.startswith("[")
+    return named_so or bool(re.match(r"\{[^\r\n]*\}\s*[\r\n]\s*\{", start))
 
 
-def _records(path: Path) -> Iterator[tuple[int, Any]]:
-    source = str(path)
-    if _is_json_lines(path):
-        with path.open(encoding="utf-8-sig") as file:
-            for number, line in enumerate(bounded_lines(file, source), 1):
-                if not line.isspace():
-                    yield number, _loads(line, source, number)
+def _records(content: Content) -> Iterator[tuple[int, Any]]:
+    source = content.source
+    if _is_json_lines(content):
+        for number, line in enumerate(content.lines(), 1):
+            if not line.isspace():
+                yield number, _loads(line, source, number)
         return
-    limits.check(
-        path.stat().st_size, limits.DOCUMENT_BYTES, "bytes of JSON (use JSON Lines)", source
-    )
-    document = _loads(path.read_text("utf-8-sig"), source, 1)
+    limits.check(len(content.data), limits.DOCUMENT_BYTES, "bytes of JSON (use JSON Lines)", source)
+    document = _loads(content.text().read(), source, 1)
     if isinstance(document, dict):
         lists = [
             v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)
@@ -122,10 +120,10 @@ def _records(path: Path) -> Iterator[tuple[int, Any]]:
     yield from enumerate(document, 1)
 
 
-def read_json(path: Path) -> Table:
+def read_json(content: Content) -> Table:
     records, numbers, shared, columns = [], [], dict[str, str](), set[str]()
-    for number, record in _records(path):
-        where = f"{path}, row {number}"
+    for number, record in _records(content):
+        where = f"{content.source}, row {number}"
         if not isinstance(record, dict):
             raise HeurlibError(f"{where} must be a JSON object, with a key for each column.")
         _check(record, where)
@@ -138,4 +136,4 @@ def read_json(path: Path) -> Table:
             {share(k, k): share(v, v) if type(v) is str else v for k, v in record.items()}
         )
         numbers.append(number)
-    return _table(pd.DataFrame(records, dtype=object), str(path), numbers)
+    return _table(pd.DataFrame(records, dtype=object), content.source, numbers)

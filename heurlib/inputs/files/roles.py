@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from heurlib.errors import HeurlibError
 from heurlib.inputs.files.table import Table
-from heurlib.inputs.files.values import is_blank, plain
+from heurlib.inputs.files.values import bare, decoded, is_blank, is_list, plain
 
 PEOPLE = (
     "annotator annotatorid annotatorname annid worker workerid user userid author authorid writer "
@@ -16,7 +16,7 @@ PEOPLE = (
 
 def key(name: str) -> str:
     """`Answer.Worker ID` and `worker_id` have the same key."""
-    return re.sub(r"[\W_]", "", re.sub(r"^(input|answer|data)\.", "", plain(name)))
+    return bare(re.sub(r"^(input|answer|data)\.", "", plain(name)))
 
 
 def listing(names: Iterable[str], most: int = 40) -> str:
@@ -70,13 +70,44 @@ def find(
     taken = {key(name) for name in chosen.values()}
     wanted = set(usual.split()) - taken
     columns = table.cells.columns if among is None else among
-    matches = [name for name in columns if key(re.sub(r" \(copy \d+\)$", "", name)) in wanted]
+    matches = [
+        name
+        for name in columns
+        if key(re.sub(r" \(copy \d+\)$", "", name)) in wanted and name not in table.bookkeeping
+    ]
     if len(matches) > 1:
         raise HeurlibError(
             f"{table.source}: the role '{role}' could be any of the columns {listing(matches)}. "
             f"Say which, as in --column {role}={matches[0]}"
         )
-    return matches[0] if matches else None
+    return matches[0] if matches else table.last_resort.get(role)
+
+
+def find_or_lists(
+    table: Table,
+    role: str,
+    usual: str,
+    chosen: Mapping[str, str],
+    among: Iterable[str] | None = None,
+) -> str | None:
+    """As `find`, or else the column with a usual name in the plural, if it holds lists."""
+    if name := find(table, role, usual, chosen, among):
+        return name
+    plurals = " ".join(f"{singular}s" for singular in usual.split())
+    columns = table.cells.columns if among is None else among
+    listed = [name for name in columns if is_list(decoded(table.cells[name].iloc[0]))]
+    return find(table, role, plurals, chosen, listed)
+
+
+def check_in_every_file(table: Table, columns: Iterable[str]) -> None:
+    """Refuse joined files of which one lacks a column that every row needs."""
+    for name in columns if table.files else ():
+        empty = is_blank(table.cells[name]).groupby(table.located(table.rows).file).all()
+        if empty.any():
+            raise HeurlibError(
+                f"{empty.idxmax()} has nothing in a column '{name}', which the other files have. "
+                "Give the files the same header."
+            )
 
 
 def filled(table: Table, role: str, usual: str = "") -> str:
@@ -90,9 +121,12 @@ def filled(table: Table, role: str, usual: str = "") -> str:
     return name
 
 
-def missing(table: Table, role: str, meaning: str) -> HeurlibError:
+def missing(table: Table, role: str, meaning: str, likely: str = "NAME") -> HeurlibError:
     """The error for a role that no column has, with the flag that would settle it."""
+    # A first row of data has numbers or sentences where a header would have names.
+    headless = any(not re.search(r"[^\W\d]", name) or len(name) > 60 for name in table.cells)
+    advice = " If the file has no header, give one, as in --header a,b,c." if headless else ""
     return HeurlibError(
-        f"{table.source} has no column that is recognised as '{role}' ({meaning}). Name it with "
-        f"--column {role}=NAME. The columns: {listing(table.cells.columns)}."
+        f"{table.source} has no column that is recognised as '{role}' ({meaning}).{advice} Name it "
+        f"with --column {role}={likely}. The columns: {listing(table.cells.columns)}."
     )

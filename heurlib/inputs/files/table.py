@@ -2,19 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from heurlib.errors import HeurlibError
+
+# Where files are joined, the rows of the second are numbered from here, and so on.
+ROWS_PER_FILE = 10**9
 
 
 @dataclass(frozen=True)
 class Table:
     """`original` has the user's columns, and `cells` the same rows with nested values unpacked.
 
-    `rows` gives each one's number in the file. `known` maps roles to the columns that an export's
-    layout settles, and `left_out` holds the rows set aside, under the reason.
+    `rows` numbers them as the file does, and `left_out` holds the rows set aside, under the reason.
+    An export's layout can tell more. `known` maps roles to the columns that it settles, and
+    `last_resort` to those that serve if no other does. `shown` are columns that the annotator only
+    read, and `bookkeeping` the tool's own, which get a role only when the user says so.
     """
 
     source: str
@@ -24,7 +31,17 @@ class Table:
     notes: tuple[str, ...] = ()
     left_out: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     known: Mapping[str, str] = field(default_factory=dict)
+    last_resort: Mapping[str, str] = field(default_factory=dict)
+    shown: frozenset[str] = frozenset()
+    bookkeeping: frozenset[str] = frozenset()
     semicolons: bool = False
+    files: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        """The source without its folders, for a report that may be passed on."""
+        names = [PurePath(file).name for file in self.files or [self.source]]
+        return names[0] + (f" and {len(names) - 1} more" if names[1:] else "")
 
     def noting(self, note: str) -> "Table":
         """The table with one more note for the report."""
@@ -32,9 +49,12 @@ class Table:
 
     def without(self, unwanted: pd.Series, reason: str) -> "Table":
         """The table without the `unwanted` rows, which are listed as left out for this reason."""
+        unwanted = unwanted[self.cells.index]
         if not unwanted.any():
             return self
-        gone = self.cells[unwanted].set_axis(self.rows[unwanted])
+        gone = pd.concat(
+            [self.left_out.get(reason), self.cells[unwanted].set_axis(self.rows[unwanted])]
+        )
         original, cells, rows = (part[~unwanted] for part in (self.original, self.cells, self.rows))
         return replace(
             self,
@@ -49,6 +69,12 @@ class Table:
         rows, cells = self.rows[cells.index].reset_index(drop=True), cells.reset_index(drop=True)
         return replace(self, original=cells, cells=cells, rows=rows, known={**self.known, **known})
 
+    def located(self, rows: pd.Series) -> pd.DataFrame:
+        """Each of these rows' number in its file, and that `file` if there are several."""
+        file, row = divmod(rows, ROWS_PER_FILE)
+        names = {"file": np.array(self.files, object)[file]} if self.files else {}
+        return pd.DataFrame({"row": row} | names)
+
     def rows_left_out(self, **columns: str) -> pd.DataFrame:
         """Each one's `row` and `reason`, and under new names its cells in these `columns`."""
         parts = [
@@ -60,17 +86,21 @@ class Table:
             )
             for reason, rows in self.left_out.items()
         ]
-        nothing = pd.DataFrame(columns=["row", "reason", *columns])
-        return pd.concat(parts).sort_values("row", ignore_index=True) if parts else nothing
+        nothing = pd.DataFrame(columns=["row", "reason", *columns]).astype({"row": int})
+        listed = pd.concat(parts).sort_values("row", ignore_index=True) if parts else nothing
+        return listed.assign(**self.located(listed.row))
 
     def why_left_out(self) -> str:
         """For the end of a message: a sentence for each reason, with its number of rows."""
         return "".join(f" Left out, {why}: {len(rows):,}." for why, rows in self.left_out.items())
 
+    def place(self, at: Any) -> str:
+        """The file and row of the cells at this index, for a message."""
+        file, row = divmod(self.rows[at], ROWS_PER_FILE)
+        return f"{self.files[file] if self.files else self.source}, row {row}"
+
     def fault(self, at: Any, column: str, problem: str) -> HeurlibError:
         """An error that names the file, the row, the column and the cell's value."""
         value = str(self.cells.at[at, column])
         shown = repr(value if len(value) <= 60 else f"{value[:60]}...")
-        return HeurlibError(
-            f"{self.source}, row {self.rows[at]}, column '{column}': {shown} {problem}"
-        )
+        return HeurlibError(f"{self.place(at)}, column '{column}': {shown} {problem}")

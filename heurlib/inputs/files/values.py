@@ -1,10 +1,11 @@
-"""Cells as text, numbers, truth values and times. Nothing is typed until its role is known."""
+"""Cells as text, numbers and truth values. Nothing is typed until its role is known."""
 
 import ast
 import json
 import re
 import unicodedata
 import warnings
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -14,27 +15,19 @@ import pandas as pd
 from heurlib.inputs.files.table import Table
 
 NO_VALUE = {"", "-", "\N{EN DASH}", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
-# What Prolific writes in place of a participant's data.
-WITHHELD = ["CONSENT_REVOKED", "DATA_EXPIRED"]
-_TRUTH = {
-    "true": 1.0,
-    "yes": 1.0,
-    "1": 1.0,
-    "1.0": 1.0,
-    "false": 0.0,
-    "no": 0.0,
-    "0": 0.0,
-    "0.0": 0.0,
-}
+# Spreadsheets and survey tools write these in the user's language.
+_TRUE = "true yes 1 1.0 wahr vrai verdadero verdadeiro vero waar sant sand prawda"
+_FALSE = "false no 0 0.0 falsch faux falso onwaar falskt falsk fałsz"
+_TRUTH = dict.fromkeys(_TRUE.split(), 1.0) | dict.fromkeys(_FALSE.split(), 0.0)
+CORRECT_OR_MISSING = "Correct it, or name it with --missing if it means no answer."
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:{0}\d{{3}})+"
-_ZONES = {"PST": "-0800", "PDT": "-0700", "GMT": "+0000", "UTC": "+0000"}
 
 
 def as_text(value: Any) -> str:
     """A cell as text. A missing value is empty, and a whole number has no decimal point."""
     if isinstance(value, str):
         return value
-    if isinstance(value, list | tuple | np.ndarray):
+    if is_list(value):
         return " ".join(map(as_text, value))
     if pd.isna(value):
         return ""
@@ -58,6 +51,11 @@ def plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).replace("\u200b", "").strip().casefold()
 
 
+def bare(name: str) -> str:
+    """A name without case, spaces or punctuation."""
+    return re.sub(r"[\W_]", "", plain(name))
+
+
 def keywords(column: pd.Series) -> pd.Series:
     """The cells as `plain` text, for comparing with words that we know."""
     codes, distinct = pd.factorize(texts(column))
@@ -77,6 +75,10 @@ def is_blank(column: pd.Series) -> pd.Series:
     return pd.Series(
         [not text or text.isspace() for text in texts(column)], column.index, dtype=bool
     )
+
+
+def is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple | np.ndarray)
 
 
 def decoded(value: Any) -> Any:
@@ -115,53 +117,32 @@ def _with_decimal_points(table: Table, name: str, text: pd.Series) -> pd.Series:
     return text.mask(grouped, text.str.replace(".", "")).str.replace(",", ".")
 
 
-def time_unit(name: str) -> tuple[str, float]:
-    """The unit that a column's name ends in, and its length in seconds."""
-    if re.search(r"(minutes|(?<![a-z])mins?)\W*$", plain(name)):
-        return "minutes", 60
-    if re.search(r"(milliseconds|(?<![a-z])ms)\W*$", plain(name)):
-        return "milliseconds", 0.001
-    return "seconds", 1
-
-
-def numbers(table: Table, name: str, *, durations: bool = False) -> pd.Series:
-    """With `durations`, seconds: from `1:05`, `0:01:05`, `65 s`, or a number in the name's unit."""
-    column = table.cells[name]
-    if column.dtype.kind == "m":
-        return column.dt.total_seconds()
-    text = keywords(column).str.replace("\N{MINUS SIGN}", "-").str.replace(r"[ ']", "", regex=True)
-    text = text.mask(text.isin(NO_VALUE), "")
-    unit: pd.Series | float = 1
-    if durations:
-        bare = text.str.replace(r"(\d)s(ec(ond)?s?)?$", r"\1", regex=True)
-        unit = pd.Series(float(time_unit(name)[1]), text.index).where(bare == text, 1)
-        text = bare
-    text = _with_decimal_points(table, name, text)
-    parsed = pd.to_numeric(text, errors="coerce").astype(float) * unit
-    if durations and (clock := text.str.fullmatch(r"\d+(:[0-5]\d){1,2}(\.\d+)?")).any():
-        parsed[clock] = [np.polyval([float(p) for p in t.split(":")], 60) for t in text[clock]]
+def numbers(table: Table, name: str, remedy: str = "Correct it, or empty the cell.") -> pd.Series:
+    """The cells as numbers. An empty cell or `NA` is missing, and other text is refused."""
+    text = keywords(table.cells[name])
+    text = text.str.replace("\N{MINUS SIGN}", "-").str.replace(r"[ ']", "", regex=True)
+    text = _with_decimal_points(table, name, text.mask(text.isin(NO_VALUE), ""))
+    parsed = pd.to_numeric(text, errors="coerce").astype(float)
     if (unread := ~np.isfinite(parsed) & (text != "")).any():
-        raise table.fault(unread.idxmax(), name, "is not a number. Correct it, or empty the cell.")
+        raise table.fault(unread.idxmax(), name, f"is not a number. {remedy}")
     return parsed
 
 
-def moments(table: Table, name: str) -> pd.Series:
-    """Dates and times, as seconds since 1970. Only the order matters where a date is ambiguous."""
-    text = texts(table.cells[name]).astype(str).str.strip()
-    for zone, offset in _ZONES.items():
-        text = text.str.replace(f" {zone} ", f" {offset} ")
-    blank = text.str.lower().isin(NO_VALUE)
-    # A year comes before its month, so only a date that ends in the year can be read two ways.
-    two_ways = text.str.match(r"\d{1,2}[./-]\d{1,2}[./-]").any()
-    readings = []
-    with warnings.catch_warnings(action="ignore"):
-        for options in ({"format": "ISO8601"}, {}, {"dayfirst": True})[: 3 if two_ways else 2]:
-            parsed = pd.to_datetime(text.mask(blank), errors="coerce", utc=True, **options)
-            readings.append((parsed - pd.Timestamp(0, tz="UTC")).dt.total_seconds())
-    whole = [reading for reading in readings if (reading.notna() | blank).all()]
-    if not whole:
-        at = (max(readings, key=pd.Series.count).isna() & ~blank).idxmax()
-        raise table.fault(at, name, "is not a date like the others. Write 2024-05-31 14:00:00.")
-    if (differs := (whole[0].rank() != whole[-1].rank()) & ~blank).any():
-        raise table.fault(differs.idxmax(), name, "could be day or month first. Write 2024-05-31.")
-    return whole[0]
+def as_texts(given: object) -> list[str]:
+    """One value or several, as a caller may give them, as a list of texts."""
+    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return [as_text(value) for value in several]
+
+
+def is_among(column: pd.Series, codes: Sequence[str]) -> pd.Series:
+    """Which cells hold one of these values, in any letter case. `-1` is also `-1.0`."""
+    words, wanted = keywords(column), pd.Series([plain(code) for code in codes], dtype=str)
+    if wanted.empty:
+        return words.isin([])
+    as_numbers = [
+        pd.to_numeric(
+            text.str.replace("\N{MINUS SIGN}", "-").str.replace(",", "."), errors="coerce"
+        )
+        for text in (words, wanted)
+    ]
+    return words.isin(wanted) | as_numbers[0].isin(as_numbers[1].dropna())

@@ -1,0 +1,112 @@
+"""How long each example took, and in what order its writer worked."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from heurlib.errors import HeurlibError
+from heurlib.inputs.files import Table, roles, times, values
+
+_PLAIN = "time timespent timetaken duration elapsed elapsedtime worktime"
+_UNITS = "seconds minutes hours ms sec secs min mins h hrs"
+DURATIONS = " ".join(
+    [
+        "seconds minutes hours timespentonpage leadtime elapsedtimesecond deltasec",
+        *_PLAIN.split(),
+        *(f"{n}{link}{u}" for n in _PLAIN.split() for link in ("", "in") for u in _UNITS.split()),
+    ]
+)
+ENDS = {
+    "start": "start starttime started startedat startdate begin begintime timestart timestarted",
+    "end": "end endtime ended endedat enddate finishtime finishedat completedat submittedat "
+    "submittime timeend timefinished",
+}
+_HOUR = 3600
+
+
+@dataclass(frozen=True)
+class Timing:
+    """`columns` has `order`, and `seconds` and `page` where the file gives them."""
+
+    columns: dict[str, pd.Series]
+    understood: dict[str, str]
+    notes: list[str]
+
+
+def _start_and_end(table: Table, chosen: Mapping[str, str]) -> list[str]:
+    """Unless the user names them, both must hold times: `start` can also be a place in a text."""
+    timed = [
+        name
+        for name, cells in table.cells.items()
+        if roles.key(name) in " ".join(ENDS.values()).split()
+        and (times.are_moments(cells) or times.is_clock(cells))
+    ]
+    found = {role: roles.find(table, role, usual, chosen, timed) for role, usual in ENDS.items()}
+    for role, name in found.items():
+        if not name and any(map(chosen.get, ENDS)):
+            raise roles.missing(table, role, f"the {role} of the work")
+    return [name for name in found.values() if name] if all(found.values()) else []
+
+
+def _durations(table: Table, name: str, *, is_chosen: bool) -> pd.Series:
+    seconds = times.durations(table, name)
+    by_clock = times.is_clock(table.cells[name]) and seconds.median() > _HOUR
+    if by_clock and roles.key(name) == "time" and not is_chosen:
+        raise HeurlibError(
+            f"{table.source}: the column '{name}' could be a duration or the time of day. Say "
+            f"--column seconds={name} for a duration, and otherwise --column order={name}"
+        )
+    return seconds
+
+
+def _order(table: Table, name: str | None, writers: pd.Series) -> pd.Series:
+    place = pd.Series(np.arange(len(writers)), writers.index)
+    if name:
+        cells = table.cells[name]
+        dated = times.is_dated(cells) or values.keywords(cells).str.contains(r"\d[-/:]\d").any()
+        place = times.moments(table, name) if dated else values.numbers(table, name)
+    return place.groupby(writers).rank(method="first") - 1
+
+
+def read(
+    table: Table,
+    column_of: Mapping[str, str],
+    chosen: Mapping[str, str],
+    writers: pd.Series,
+    missing: Sequence[str],
+) -> Timing:
+    """The time comes from a duration, or else from a start and an end."""
+    name, order, notes = column_of.get("seconds"), column_of.get("order"), []
+    if name:
+        cells = table.cells[name].mask(values.is_among(table.cells[name], missing))
+        table = replace(table, cells=table.cells.assign(**{name: cells}))
+    if name and times.are_moments(table.cells[name]):
+        if "seconds" in chosen:
+            problem = "is a date or a timestamp, and no duration. Give it the role start or end."
+            raise table.fault((~values.is_blank(table.cells[name])).idxmax(), name, problem)
+        notes.append(f"The column '{name}' holds dates or timestamps, so it is no duration.")
+        name, order = None, order or (None if "order" in chosen else name)
+    seconds, understood = None, {"seconds": ""}
+    pages = table.rows if "item_on_page" in table.cells else None
+    wants_ends = any(map(chosen.get, ENDS)) or not (name or "seconds" in chosen)
+    if wants_ends and (ends := _start_and_end(table, chosen)):
+        seconds, understood["seconds"] = times.elapsed(table, *ends), f"'{ends[0]}' to '{ends[1]}'"
+        visits = writers.groupby([writers, *(values.texts(table.cells[end]) for end in ends)])
+        pages = visits.ngroup() if visits.size()[lambda n: n > 1].sum() > len(writers) / 2 else None
+    elif name:
+        seconds, unit = _durations(table, name, is_chosen="seconds" in chosen), times.unit_of(name)
+        understood["seconds"] = f"'{name}'" + ("" if unit == "seconds" else f", read as {unit}")
+    columns = {} if pages is None else {"page": pages}
+    if seconds is not None:
+        if unknown := (~(seconds > 0)).sum():
+            notes.append(
+                f"Times that are empty or not positive, and count as missing: {unknown:,}."
+            )
+        if pages is not None:
+            seconds = seconds / pages.groupby(pages).transform("size")
+            notes.append("Time is recorded per page, and divided evenly among its examples.")
+        columns = {"seconds": seconds.where(seconds > 0)} | columns
+    understood["order"] = f"'{order}'" if order else "the order of the rows"
+    return Timing(columns | {"order": _order(table, order, writers)}, understood, notes)

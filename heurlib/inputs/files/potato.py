@@ -1,0 +1,25 @@
+"""Potato's exports: a column per label, as `schema.label` or, in older files, `schema:::label`."""
+
+import re
+from dataclasses import replace
+
+from heurlib.inputs.files import one_hot
+from heurlib.inputs.files.roles import key
+from heurlib.inputs.files.table import Table
+
+
+def unpack(table: Table) -> Table:
+    """The export with a column per schema. Any other table stays as it is."""
+    keys = set(map(key, table.cells))
+    older = any(":::" in name for name in table.cells)
+    if "instanceid" not in keys or not (older or "userid" in keys):
+        return table
+    separator = ":::" if older else "."
+    # A point on a scale is named `scale_3`, and a text field `text_box`.
+    spelt = table.cells.rename(
+        columns=lambda name: re.sub(r"(?<=[:.])scale_(?=\d+$)|(:::|\.)text_box$", "", name)
+    )
+    cells = one_hot.collapsed(spelt, list(spelt), separator)
+    schemas = [name for name in cells if name not in spelt]
+    last_resort = {"rating": schemas[0]} if len(schemas) == 1 else {}
+    return replace(table.reshaped(cells), last_resort=last_resort)
