@@ -6,6 +6,8 @@ from textwrap import shorten
 
 import pandas as pd
 
+from heurlib.inputs.files.values import printable
+
 _ROWS_NAMED = 8
 _LONGEST_LINE = 400
 
@@ -43,6 +45,5 @@ def printed(
     """Each role's column, the notes, and what was kept and left out, for a terminal."""
     roles = [f"{role}: {how}" for role, how in understood.items() if how]
     lines = [*roles, *notes, kept, *(left_out_lines(left_out) or ["Nothing is left out."])]
-    # The lines quote the user's cells, which must not steer the terminal.
-    safe = ("".join(c if c.isprintable() else " " for c in line) for line in lines)
-    return "\n".join(f"  {shorten(line, _LONGEST_LINE, placeholder=' ...')}" for line in safe)
+    short = (shorten(printable(line), _LONGEST_LINE, placeholder=" ...") for line in lines)
+    return "\n".join(f"  {line}" for line in short)

@@ -22,6 +22,12 @@ def test_timestamps_give_the_order_and_no_duration(stamps):
         own_examples.read(table, {"seconds": "time"})
 
 
+@pytest.mark.parametrize("stray", ["about 40", "2025-01-05"])
+def test_one_odd_cell_does_not_turn_durations_into_dates(stray):
+    with pytest.raises(HeurlibError, match=r"row 2.*is not a number"):
+        own_examples.read(WRITTEN.assign(seconds=["30", stray, "50", "60"]))
+
+
 def test_a_time_of_day_is_not_taken_for_a_duration():
     table = WRITTEN.assign(time=["09:00:00", "09:01:10", "14:00:00", "14:02:00"])
     with pytest.raises(HeurlibError, match="--column order=time"):

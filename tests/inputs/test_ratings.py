@@ -142,11 +142,12 @@ def test_qualtrics_statuses_that_cannot_be_told_apart_are_refused(tmp_path):
         read(file)
 
 
-def test_qualtrics_legacy_layout(tmp_path):
+@pytest.mark.parametrize("v", ["V", "v", " V"])
+def test_qualtrics_legacy_layout(tmp_path, v):
     file = qualtrics(
         tmp_path,
         lambda names: [["ResponseID", *names[1:-1], "Timing-Click Count"]],
-        ["V1", *WIDE.columns[1:], "V7", "V10", "Q9_4"],
+        [f"{v}1", *WIDE.columns[1:], f"{v}7", f"{v}10", "Q9_4"],
         Status=[*[0] * 8, 1, 0],
         Finished=[*[1] * 9, 0],
         clicks=2,
@@ -160,8 +161,9 @@ def test_what_prolific_withholds_is_no_community(withheld):
     assert read(LONG.drop(columns="group"), people) == [row for row in EXPECTED if row[0] < "r6"]
 
 
-def test_older_potato():
-    ticks = {f"fun:::scale_{n}": LONG.rating.where(LONG.rating == n) for n in range(1, 6)}
+@pytest.mark.parametrize("scale", ["scale", "SCALE"])
+def test_older_potato(scale):
+    ticks = {f"fun:::{scale}_{n}": LONG.rating.where(LONG.rating == n) for n in range(1, 6)}
     export = pd.DataFrame(
         {"user": LONG.rater, "instance_id": LONG["item"], "group": LONG.group} | ticks
     )

@@ -17,7 +17,7 @@ def unpack(table: Table) -> Table:
     separator = ":::" if older else "."
     # A point on a scale is named `scale_3`, and a text field `text_box`.
     spelt = table.cells.rename(
-        columns=lambda name: re.sub(r"(?<=[:.])scale_(?=\d+$)|(:::|\.)text_box$", "", name)
+        columns=lambda name: re.sub(r"(?i)(?<=[:.])scale_(?=\d+$)|(:::|\.)text_box$", "", name)
     )
     cells = one_hot.collapsed(spelt, list(spelt), separator)
     schemas = [name for name in cells if name not in spelt]

@@ -9,7 +9,7 @@ from heurlib.inputs.files import values
 from heurlib.inputs.files.roles import key
 from heurlib.inputs.files.table import Table
 
-_LEGACY_NAME = re.compile(r"V\d\d?")
+_LEGACY_NAME = re.compile(r"v\d\d?")
 # Timers, display order, scores and browser details, by a column's name, wording or import id.
 _NO_ANSWER = re.compile(
     r"(?i:[_-] ?(first[ _]click|last[ _]click|page[ _]submit|click[ _]count)\b)|"
@@ -22,14 +22,17 @@ _TRIAL = r"^(1|2|9|17)$|preview|test|vorschau|aperçu|vista previa|anteprima|voo
 
 def is_legacy_header(first: list[str], second: list[str]) -> bool:
     """The legacy layout numbers its own columns, and names them in the second row."""
-    return first[:1] == ["V1"] and [*map(key, second[:1])] == ["responseid"]
+    return any(
+        len(name) < 10 and key(name) == "v1" and key(wording) == "responseid"
+        for name, wording in zip(first, second, strict=False)
+    )
 
 
 def _with_legacy_names(table: Table) -> Table:
     wordings = table.cells.iloc[0].map(values.as_text)
     if not is_legacy_header(list(table.cells), list(wordings)):
         return table
-    names = {name: wordings[name] for name in table.cells if _LEGACY_NAME.fullmatch(name)}
+    names = {name: wordings[name] for name in table.cells if _LEGACY_NAME.fullmatch(key(name))}
     free = {old: new for old, new in names.items() if new and new not in table.cells}
     return table.reshaped(table.cells.rename(columns=free))
 
@@ -70,7 +73,7 @@ def _finished(table: Table, column: dict[str, str]) -> pd.Series:
     finished = values.truths(table.cells[name])
     unread = finished.isna() & ~values.is_blank(table.cells[name])
     if unread.any() and "progress" in column:
-        return values.numbers(table, column["progress"]) == 100
+        return (finished == 1) | (unread & (values.numbers(table, column["progress"]) == 100))
     if unread.any():
         raise table.fault(
             unread.idxmax(), name, "is neither true nor false. Export it with numeric values."

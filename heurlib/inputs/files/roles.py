@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from heurlib.errors import HeurlibError
 from heurlib.inputs.files.table import Table
-from heurlib.inputs.files.values import bare, decoded, is_blank, is_list, plain
+from heurlib.inputs.files.values import bare, decoded, is_blank, is_list, plain, printable
 
 PEOPLE = (
     "annotator annotatorid annotatorname annid worker workerid user userid author authorid writer "
@@ -21,7 +21,7 @@ def key(name: str) -> str:
 
 def listing(names: Iterable[str], most: int = 40) -> str:
     """Names in quotes for a message, cut short after `most`."""
-    quoted = [f"'{name[:60]}'" for name in names]
+    quoted = [f"'{printable(name[:60])}'" for name in names]
     return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if quoted[most:] else "")
 
 

@@ -18,7 +18,8 @@ _UNITS = {
     "hours": (3600.0, "hours?|hrs?|h"),
 }
 _CLOCK = r"\d+(:[0-5]\d){1,2}(\.\d+)?"
-_DATE = r"\d[-/]\d+[-/]\d|\d\.\d+\.\d+(?: |$)|[a-z]{3}\.? \d|\d [a-z]{3,}\.? \d"
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = rf"\d[-/]\d+[-/]\d|\d\.\d+\.\d+(?: |$)|{_MONTH}\.? \d"
 _ZONES = {"PST": "-0800", "PDT": "-0700", "GMT": "+0000", "UTC": "+0000"}
 # Unix time has been above this since 1985. As a duration it is six days even in milliseconds.
 _UNIX_TIME = 5e8
@@ -58,8 +59,9 @@ def durations(table: Table, name: str) -> pd.Series:
 
 
 def is_dated(column: pd.Series) -> bool:
-    """Whether the cells are written as dates."""
-    return bool(values.keywords(column).str.contains(_DATE).any())
+    """Whether most filled cells are written as dates. One among numbers is a typing error."""
+    words = values.keywords(column)
+    return bool(words[~words.isin(values.NO_VALUE)].str.contains(_DATE).mean() > 0.5)
 
 
 def is_clock(column: pd.Series) -> bool:

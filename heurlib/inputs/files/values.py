@@ -51,6 +51,11 @@ def plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).replace("\u200b", "").strip().casefold()
 
 
+def printable(text: str) -> str:
+    """A user's text for a terminal, without the characters that would steer it."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def bare(name: str) -> str:
     """A name without case, spaces or punctuation."""
     return re.sub(r"[\W_]", "", plain(name))
