@@ -91,11 +91,20 @@ def _parser() -> Parser:
         metavar="04",
         help="run just this notebook and the overview; may be repeated",
     )
+    run.add_argument(
+        "--sweep",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "A,B,C"),
+        help="run once for each of a parameter's values; repeat it for all combinations",
+    )
     run.add_argument("--scores", metavar="FILE", help="your annotators' test scores")
     run.add_argument("--labels", metavar="FILE", help="qualitative labels of your examples")
 
     audit = add_command("audit", "auditing", "report who took shortcuts in your data")
     _add_example_flags(audit)
+    audit.add_argument("--features", type=Path, metavar="FILE.py", help="heuristics of your own")
     audit.add_argument("--predictions", metavar="FILE", help="your own biased models' results")
     audit.add_argument(
         "--min-examples", type=int, default=5, metavar="N", help="for a verdict (default: 5)"

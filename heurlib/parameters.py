@@ -44,6 +44,8 @@ _RULES = {
     "answers": (lambda value: value in ("", "0", "1", 0, 1, "text"), "0, 1 or text"),
     "scores_file": _file_or(""),
     "labels_file": _file_or(""),
+    "strength": (lambda value: type(value) in (int, float) and 0 <= value <= 3, "from 0 to 3"),
+    "features": _file_or(""),
     "profile": _one_of("quick", "cpu", "gpu"),
     "out": _TEXT,
     "seed": _whole(0, 2**32 - 1),
@@ -91,6 +93,8 @@ def check_values(parameters: Mapping[str, Any]) -> None:
     for name, value in parameters.items():
         if name in _RULES and not _RULES[name][0](value):
             raise HeurlibError(f"Parameter '{name}' must be {_RULES[name][1]}, not {value!r}.")
+    if parameters.get("strength", 1) != 1 and parameters.get("study", "demo") != "demo":
+        raise HeurlibError("strength is what the simulator plants. Add --study demo.")
     if parameters.get("workers_per_gpu", 1) > 1 and parameters.get("scheduler") != "gpus":
         raise HeurlibError("workers_per_gpu counts local workers. Add -p scheduler gpus.")
 

@@ -6,6 +6,8 @@ from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
 PROJECT_MARKER = ".heurlib"
+# Beside executed notebooks, this file holds the relative path to the project that ran them.
+WAY_BACK = ".heurlib-project"
 # The environment variable in which `heurlib run` tells a kernel which notebook it is running.
 RUNNING_NOTEBOOK = "HEURLIB_NOTEBOOK"
 NUMBERED = "[0-9][0-9]_*.ipynb"
@@ -13,9 +15,24 @@ BUILT_IN_STUDIES = ("paper", "demo")
 
 
 def project_root() -> Path:
-    """The working folder, or its parent in `notebooks/`, where JupyterLab starts a kernel."""
+    """The working folder, or its parent in `notebooks/`, where JupyterLab starts a kernel.
+
+    For the executed notebooks of a run, it is the folder in which that run was started.
+    """
     here = Path.cwd()
-    return here.parent if here.name == "notebooks" else here
+    if here.name != "notebooks":
+        return here
+    if (way_back := here / WAY_BACK).is_file():
+        return (here / way_back.read_text("utf-8").rstrip("\n")).resolve()
+    return here.parent
+
+
+def way_back(notebooks: Path) -> str:
+    """What `WAY_BACK` holds in this folder of executed notebooks."""
+    try:
+        return os.path.relpath(project_root().resolve(), notebooks.resolve()) + "\n"
+    except ValueError:  # on Windows, no relative path leads to another drive
+        return f"{project_root()}\n"
 
 
 def resolve(name: str | Path) -> Path:
@@ -62,5 +79,9 @@ def stem(path: str | Path) -> str:
 
 
 def run_folder(study: str, profile: str, out: str = "") -> Path:
-    """`out` if it is given, and `reports/<study>-<profile>` otherwise."""
+    """`out`, or else the run whose `notebooks/` we are in, or else `reports/<study>-<profile>`."""
+    here = Path.cwd()
+    is_in_a_run = here.name == "notebooks" and (here.parent / "manifest.json").is_file()
+    if not out and is_in_a_run and not (here / PROJECT_MARKER).exists():
+        return here.parent
     return resolve(out or f"reports/{stem(study)}-{profile}")

@@ -4,6 +4,7 @@ Whatever is resampled is a named unit, usually the annotator, because one person
 independent of each other.
 """
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
@@ -13,7 +14,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-__all__ = ["correlate", "grid", "pearson"]
+__all__ = ["correlate", "difference", "grid", "mean", "pearson"]
 
 Floats = NDArray[np.float64]
 Estimate = dict[str, float]
@@ -207,6 +208,14 @@ def mean(values: pd.Series) -> Estimate:
         return estimate(len(known), known.mean())
     result = stats.ttest_1samp(known, 0)
     return estimate(len(known), known.mean(), *result.confidence_interval(), result.pvalue)
+
+
+def difference(first: Mapping[str, float], second: Mapping[str, float]) -> Estimate:
+    """One estimate minus an independent other. Each interval is taken as a normal one."""
+    gap, z = first["estimate"] - second["estimate"], stats.norm.isf(0.025)
+    error = math.hypot(*(part["ci_high"] - part["ci_low"] for part in (first, second))) / (2 * z)
+    p = 2 * stats.norm.sf(abs(gap) / error) if error > 0 else np.nan
+    return estimate(int(first["n"] + second["n"]), gap, gap - z * error, gap + z * error, p)
 
 
 def estimates(

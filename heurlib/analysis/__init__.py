@@ -13,6 +13,6 @@ __all__ = export_lazily(
     qualitative="label_counts label_matrix",
     reflection="choice_stability choose_features compare_readings held_out_pca scores_by_test",
     reliability="split_half",
-    solvability="accuracies correlate_annotators correlate_examples solved_by_model "
-    "subset_accuracies subset_gaps writers",
+    solvability="accuracies accuracy_by_group correlate_annotators correlate_examples "
+    "later_gaps solved_by_model subset_accuracies subset_gaps writers",
 )

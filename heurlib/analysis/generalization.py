@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from heurlib import stats
+from heurlib.heuristics.catalogue import PAPERS_HEURISTICS
 from heurlib.heuristics.splits import Split
 
 SplitKey = tuple[str, str, int]
@@ -100,7 +101,7 @@ def control_gaps(rows: pd.DataFrame, *, resamples: int, seed: int) -> pd.DataFra
     """A table of estimates: the heuristic arm's accuracy minus the random arm's, in points.
 
     Each `reading` measures that gap another way: as the paper does, or under one of the controls.
-    There is a row for each heuristic, and one for the mean over all of them.
+    There is a row for each heuristic, and one for the mean over the paper's.
     """
     gains = rows.assign(gain=rows.correct - rows.untrained)
     readings = {
@@ -113,7 +114,8 @@ def control_gaps(rows: pd.DataFrame, *, resamples: int, seed: int) -> pd.DataFra
     gaps = {}
     for reading, (chosen, score) in readings.items():
         for heuristic in [*rows.heuristic.unique(), ALL_HEURISTICS]:
-            part = chosen if heuristic == ALL_HEURISTICS else chosen[chosen.heuristic == heuristic]
+            wanted = PAPERS_HEURISTICS if heuristic == ALL_HEURISTICS else [heuristic]
+            part = chosen[chosen.heuristic.isin(wanted)]
             gaps[heuristic, reading] = arm_gap(part, score, resamples=resamples, seed=seed)
     return stats.estimates(["heuristic", "reading"], gaps)
 
@@ -135,6 +137,8 @@ def table2_verdict(
     unknown = "Cannot tell whether training on heuristic writers generalises worse"
     if not passed_control:
         return f"{unknown}: this model has not shown that it could find such a gap."
+    if not common["ci_high"] > common["ci_low"]:
+        return f"{unknown}: the arms solve just the same examples, so the interval has no width."
     if worse:
         size = ", though by less than the paper's gap" if below_papers else ""
         also = " Their test sets are also harder." if harder else ""

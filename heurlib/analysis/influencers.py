@@ -1,9 +1,12 @@
 """Table 3: whether a writer takes more shortcuts on some passages, or later on."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from heurlib import stats
 from heurlib.heuristics.catalogue import CHOSEN_FEATURES
+from heurlib.heuristics.records import Feature
 from heurlib.heuristics.text import token_counts
 
 # The published table takes plain time, and omits word overlap, which no single example has.
@@ -32,16 +35,18 @@ def _within(x: pd.Series, y: pd.Series, writers: pd.Series) -> pd.Series:
     return pairs.groupby(writers).corr().x.loc[pd.IndexSlice[:, "y"]] if len(pairs) else pairs.x
 
 
-def table3(measures: pd.DataFrame, example_factors: pd.DataFrame) -> pd.DataFrame:
+def table3(
+    measures: pd.DataFrame, example_factors: pd.DataFrame, own: Sequence[Feature] = ()
+) -> pd.DataFrame:
     """Table 3, as a table of estimates: how each feature goes with each factor within one writer.
 
     The estimate is the mean over annotators of Pearson's r among their own examples. It has a t
-    interval.
+    interval. One's `own` features come after the paper's.
     """
     rows = measures.join(example_factors, on="example_id")
     means = {
         (heuristic, factor): stats.mean(_within(rows[feature], rows[factor], rows.annotator_id))
-        for heuristic, feature in _FEATURES.items()
+        for heuristic, feature in (_FEATURES | {entry.name: entry.name for entry in own}).items()
         if feature in rows
         for factor in example_factors
     }

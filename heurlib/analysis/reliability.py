@@ -1,10 +1,14 @@
 """Would other examples by the same writers have given the same traces?"""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from heurlib import stats
+from heurlib.heuristics.catalogue import FEATURES
 from heurlib.heuristics.features import measure
+from heurlib.heuristics.records import Feature
 from heurlib.heuristics.text import shared_words
 from heurlib.heuristics.traces import first_component, trace
 
@@ -16,22 +20,28 @@ def spearman_brown(r: float) -> float:
 
 
 def split_half(
-    examples: pd.DataFrame, *, splits: int = 25, resamples: int, seed: int
+    examples: pd.DataFrame,
+    *,
+    own: Sequence[Feature] = (),
+    splits: int = 25,
+    resamples: int,
+    seed: int,
 ) -> pd.DataFrame:
     """A table of estimates: each trace's split-half reliability, 2r / (1 + r).
 
     r correlates the traces of two random halves of each writer's examples, over `splits` such
     halvings. Both halves get their `pca` from the component of the whole. The interval resamples
-    annotators.
+    annotators. One's `own` features get a row each.
     """
     rng = np.random.default_rng(seed)
-    measures, writers = measure(examples), examples.annotator_id
+    features = [*FEATURES, *own]
+    measures, writers = measure(examples, features), examples.annotator_id
     component = first_component(trace(measures, 1))
 
     def half(rows: pd.Series) -> pd.DataFrame:
         # Word overlap compares a writer's questions, so it must not see the other half.
         overlap = shared_words(examples.question[rows], writers[rows])
-        traces = trace(measures[rows].assign(word_overlap=overlap), 1)
+        traces = trace(measures[rows].assign(word_overlap=overlap), 1, features)
         return traces.assign(pca=component.score(traces))
 
     firsts, seconds = {}, {}

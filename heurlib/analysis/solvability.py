@@ -5,6 +5,9 @@ from collections.abc import Iterable
 import pandas as pd
 
 from heurlib import stats
+from heurlib.data.tables import working_order
+from heurlib.heuristics import traces
+from heurlib.heuristics.features import measure
 from heurlib.heuristics.subsets import top_annotators
 
 
@@ -82,6 +85,35 @@ def subset_gaps(
         for column in hits
     }
     return stats.estimates(["heuristic", key], gaps)
+
+
+def accuracy_by_group(
+    solved: pd.DataFrame, use: pd.Series, k: int, *, resamples: int, seed: int
+) -> pd.DataFrame:
+    """A table of estimates: each model's accuracy on H_k, and on everyone else's examples."""
+    inside = writers(solved).isin(top_annotators(use, k))
+    groups = {f"most heuristic {k}% of writers": inside, "all other writers": ~inside}
+    parts = [
+        accuracies(solved[rows], resamples=resamples, seed=seed).assign(group=name)
+        for name, rows in groups.items()
+    ]
+    return pd.concat(parts, ignore_index=True)[["model", "group", *stats.ESTIMATE_COLUMNS[:4]]]
+
+
+def later_gaps(
+    examples: pd.DataFrame, hits: pd.DataFrame, k: int, *, resamples: int, seed: int
+) -> pd.DataFrame:
+    """As `subset_gaps` for `pca`, but no example counts for both the trace and the accuracy.
+
+    H_k comes from the first half of each writer's `examples`, and the `hits` from the second.
+    """
+    order = examples.get("order", working_order(examples))
+    is_early = order.groupby(examples.annotator_id).rank(pct=True) <= 0.5
+    early = traces.with_pca(traces.trace(measure(examples[is_early]), min_examples=1))
+    later = hits[hits.index.isin(examples.example_id[~is_early], level="example_id")]
+    return subset_gaps(
+        later, traces.heuristic_use(early)[["pca"]], k, resamples=resamples, seed=seed
+    )
 
 
 def correlate_annotators(values: pd.DataFrame, solved: pd.DataFrame) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from heurlib.auditing import impact, run
+from heurlib.heuristics.own import load_features
 from heurlib.inputs.files.roles import parse_choices
 from heurlib.parameters import parse
 from heurlib.report.output import folder_for
@@ -18,6 +19,7 @@ def audit(options: Namespace) -> None:
             header=options.header,
             missing=options.missing,
             answers=options.answers,
+            features=load_features(options.features.expanduser()) if options.features else (),
             predictions=options.predictions,
             profile=options.profile or "quick",
             model_settings=parse(options.parameters, run.MODEL_SETTINGS),

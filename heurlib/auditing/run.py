@@ -13,7 +13,7 @@ from heurlib.auditing import evidence, impact, partition, report
 from heurlib.auditing.result import Audit
 from heurlib.auditing.score import Scores, score
 from heurlib.errors import HeurlibError
-from heurlib.heuristics.catalogue import CATALOGUE
+from heurlib.heuristics.own import check_features
 from heurlib.heuristics.records import Feature
 from heurlib.inputs import account, own_examples, side_files
 from heurlib.inputs.files import Source, paths, roles, values
@@ -43,19 +43,10 @@ def _transformer(settings: Mapping[str, Any], profile: str, seed: int) -> Transf
     return None if profile == "quick" else parameters.configured(Transformer, given, runner=runner)
 
 
-def _is_taken(name: str) -> bool:
-    ours = [*_TAKEN.split(), *(feature.name for feature in CATALOGUE)]
-    return name in ours or name.startswith("solved_by_")
-
-
 def _with_needed_columns(upload: own_examples.Upload, features: Sequence[Feature]) -> pd.DataFrame:
     """A user's feature may ask for any column of their table."""
-    names = [feature.name for feature in features]
-    for feature in features:
-        if _is_taken(feature.name) or names.count(feature.name) > 1:
-            raise HeurlibError(f"The name '{feature.name}' is taken. Give your feature another.")
-        if feature.more_heuristic not in ("low", "high"):
-            raise HeurlibError(f"more_heuristic of '{feature.name}' must be 'low' or 'high'.")
+    like_ours = [feature.name for feature in features if feature.name.startswith("solved_by_")]
+    check_features(features, [*_TAKEN.split(), *like_ours])
     needed = {need for feature in features for need in feature.needs} - set(upload.examples)
     if unknown := sorted(needed - set(upload.table.cells)):
         there = roles.listing(dict.fromkeys([*upload.examples, *upload.table.cells]))

@@ -169,3 +169,4 @@ FEATURES = tuple(feature for feature in CATALOGUE if getattr(feature, "in_paper"
 BY_NAME = {feature.name: feature for feature in FEATURES}
 # The feature that stands for each heuristic in the paper. It is fixed, not chosen anew per study.
 CHOSEN_FEATURES = {entry.heuristic: entry.name for entry in HEURISTICS if entry.in_paper}
+PAPERS_HEURISTICS = [*CHOSEN_FEATURES, "pca"]

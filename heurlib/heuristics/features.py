@@ -7,7 +7,7 @@ import pandas as pd
 
 from heurlib.data.tables import check_examples
 from heurlib.errors import HeurlibError
-from heurlib.heuristics.catalogue import FEATURES
+from heurlib.heuristics.catalogue import CATALOGUE, FEATURES
 from heurlib.heuristics.counts import with_counts
 from heurlib.heuristics.records import Feature
 
@@ -44,6 +44,24 @@ def finite(values: pd.DataFrame) -> pd.DataFrame:
     return values.astype(float).replace([np.inf, -np.inf], np.nan)
 
 
+def _values(feature: Feature, examples: pd.DataFrame) -> pd.Series:
+    """A user's formula may fail, or give its numbers in any form."""
+    try:
+        values = feature.measure(examples)
+        index = getattr(values, "index", None)
+        if isinstance(index, pd.RangeIndex) and not examples.index.isin(index).all():
+            # A series made from a list has lost the examples' index, and kept their order.
+            values = values if index.isin(examples.index).all() else values.to_numpy()
+        return pd.Series(values, examples.index).astype(float)
+    except Exception as error:
+        if feature in CATALOGUE:
+            raise
+        raise HeurlibError(
+            f"The feature '{feature.name}' must give a number for each example, and failed: "
+            f"{type(error).__name__}: {error}"
+        ) from error
+
+
 def measure(examples: pd.DataFrame, features: Sequence[Feature] = FEATURES) -> pd.DataFrame:
     """A row per example, with its ids and the value of each feature.
 
@@ -54,6 +72,6 @@ def measure(examples: pd.DataFrame, features: Sequence[Feature] = FEATURES) -> p
     examples = check_examples(examples, "The table of examples").set_axis(examples.index)
     counted = with_counts(examples)
     with np.errstate(divide="ignore", invalid="ignore"):
-        values = {f.name: f.measure(counted) for f in features if not missing_columns(f, examples)}
+        values = {f.name: _values(f, counted) for f in features if not missing_columns(f, examples)}
     table = finite(pd.DataFrame(values, index=examples.index))
     return pd.concat([examples[["example_id", "annotator_id"]], table], axis=1)

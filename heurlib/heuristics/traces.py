@@ -11,6 +11,9 @@ from heurlib.heuristics.catalogue import BY_NAME, CHOSEN_FEATURES, FEATURES
 from heurlib.heuristics.features import finite
 from heurlib.heuristics.records import Feature
 
+# The component of the paper's six traces and a user's own.
+PCA_WITH_OWN = "pca_with_own"
+
 
 def trace(
     measures: pd.DataFrame, min_examples: int = 5, features: Sequence[Feature] = FEATURES
@@ -44,13 +47,16 @@ class Component:
         return (standard.fillna(0) @ self.loadings).rename("pca")
 
 
-def first_component(traces: pd.DataFrame, chosen: Mapping[str, str] = CHOSEN_FEATURES) -> Component:
-    """The first principal component of the chosen features, each standardised.
+def first_component(
+    traces: pd.DataFrame, chosen: Mapping[str, str] = CHOSEN_FEATURES, own: Sequence[Feature] = ()
+) -> Component:
+    """The first principal component of the chosen features and one's `own`, each standardised.
 
     pca = Σ loading · (trace - mean) / sd. The result has the `loadings`, the share of variance
     `explained`, and a method `score`. A feature that is absent or constant is left out.
     """
-    names = [name for name in chosen.values() if name in traces and traces[name].nunique() > 1]
+    wanted = [*chosen.values(), *(feature.name for feature in own)]
+    names = [name for name in wanted if name in traces and traces[name].nunique() > 1]
     if len(traces) < 3 or not names:
         raise HeurlibError(
             f"A principal component needs at least 3 annotators whose traces differ, and "
@@ -60,34 +66,46 @@ def first_component(traces: pd.DataFrame, chosen: Mapping[str, str] = CHOSEN_FEA
     standard = ((traces[names] - centre) / scale).fillna(0)
     _, singular, axes = np.linalg.svd(standard.to_numpy(), full_matrices=False)
     # A component's sign is arbitrary: point it away from the features' heuristic directions.
-    towards_heuristic = axes[0] @ [BY_NAME[name].sign for name in names] > 0
+    towards_heuristic = axes[0] @ [sign(name, own) for name in names] > 0
     loadings = pd.Series(-axes[0] if towards_heuristic else axes[0], index=names)
     return Component(centre, scale, loadings, float(singular[0] ** 2 / (singular**2).sum()))
 
 
-def with_pca(traces: pd.DataFrame) -> pd.DataFrame:
-    """The traces with a column `pca`, their `first_component`. High means *less* heuristic use."""
-    return traces.assign(pca=first_component(traces).score(traces))
+def with_pca(traces: pd.DataFrame, own: Sequence[Feature] = ()) -> pd.DataFrame:
+    """The traces with a column `pca`, their `first_component`. High means *less* heuristic use.
+
+    `pca` is always the paper's. One's `own` features enter a second column, `pca_with_own`.
+    """
+    components = {"pca": first_component(traces)}
+    if own:
+        components[PCA_WITH_OWN] = first_component(traces, own=own)
+    return traces.assign(**{name: part.score(traces) for name, part in components.items()})
 
 
-def by_heuristic(values: pd.DataFrame) -> pd.DataFrame:
-    """The chosen features and `pca`, under the names of their heuristics, with their own signs."""
-    wanted = CHOSEN_FEATURES | {"pca": "pca"}
+def by_heuristic(values: pd.DataFrame, own: Sequence[Feature] = ()) -> pd.DataFrame:
+    """The chosen features under the names of their heuristics, then `pca`, then one's `own`."""
+    added = ["pca", *(feature.name for feature in own), *([PCA_WITH_OWN] if own else [])]
+    wanted = CHOSEN_FEATURES | {name: name for name in added}
     return pd.DataFrame(
         {name: values[feature] for name, feature in wanted.items() if feature in values}
     )
 
 
-def sign(name: str) -> int:
+def sign(name: str, own: Sequence[Feature] = ()) -> int:
     """+1 if more of this feature or heuristic means more heuristic use, and -1 otherwise."""
-    return -1 if name == "pca" else BY_NAME[CHOSEN_FEATURES.get(name, name)].sign
+    if name in ("pca", PCA_WITH_OWN):
+        return -1
+    known = BY_NAME | {feature.name: feature for feature in own}
+    if not (feature := known.get(CHOSEN_FEATURES.get(name, name))):
+        raise HeurlibError(f"'{name}' is no feature of ours. Pass its Feature, as own=[...].")
+    return feature.sign
 
 
-def heuristic_use(traces: pd.DataFrame) -> pd.DataFrame:
-    """A column per heuristic, and one for `pca`, signed so that more always means more use."""
-    return by_heuristic(traces).apply(lambda column: column * sign(column.name))
+def heuristic_use(traces: pd.DataFrame, own: Sequence[Feature] = ()) -> pd.DataFrame:
+    """The columns of `by_heuristic`, signed so that more always means more heuristic use."""
+    return by_heuristic(traces, own).apply(lambda column: column * sign(column.name, own))
 
 
-def heuristic_when_low(values: pd.DataFrame) -> list[str]:
+def heuristic_when_low(values: pd.DataFrame, own: Sequence[Feature] = ()) -> list[str]:
     """The columns in which a low value means more heuristic use."""
-    return [name for name in values if sign(name) < 0]
+    return [name for name in values if sign(name, own) < 0]

@@ -12,26 +12,27 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
+from PIL import Image
 
-from heurlib.heuristics.catalogue import CHOSEN_FEATURES
+from heurlib.heuristics.catalogue import PAPERS_HEURISTICS
 from heurlib.report.prose import number
 from heurlib.stats import grid
 
 # Okabe and Ito's colours, without the yellow; markers repeat what colour says.
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000"]
 _MARKERS = ["o", "s", "^", "D", "v", "P", "X"]
-_HEURISTICS = [*CHOSEN_FEATURES, "pca"]
 _WIDTH = 8.6
+_DOTS_PER_INCH = 150
 
 
 def _panels(
-    count: int, height: float, *labels: str, across: int = 3, **shared: Any
+    count: int, height: float, *labels: str, across: int = 3, width: float = _WIDTH, **shared: Any
 ) -> tuple[Figure, Any]:
     """A figure of `count` panels, each `height` inches tall, with shared x and y `labels`."""
     sns.set_theme("paper", "whitegrid", _COLOURS, "DejaVu Sans", 1.1, rc={"pdf.fonttype": 42})
     columns = min(count, across)
     rows = ceil(count / columns)
-    figure = Figure(figsize=(_WIDTH, height * rows + 0.5), layout="constrained")
+    figure = Figure(figsize=(width, height * rows + 0.5), layout="constrained")
     FigureCanvasAgg(figure)
     axes = figure.subplots(rows, columns, squeeze=False, **shared).ravel()
     for spare in range(count, len(axes)):
@@ -44,9 +45,14 @@ def _panels(
 
 def _looks(levels: Collection[str]) -> dict[str, dict[str, str]]:
     """A colour and a marker per level. A heuristic has the same ones in every figure."""
-    order = _HEURISTICS if set(levels) <= set(_HEURISTICS) else list(levels)
-    places = {level: order.index(level) % len(_COLOURS) for level in levels}
-    return {level: {"color": _COLOURS[at], "marker": _MARKERS[at]} for level, at in places.items()}
+    fixed = PAPERS_HEURISTICS if "pca" in levels else []
+    order = list(dict.fromkeys([*fixed, *levels]))
+    places = {level: divmod(order.index(level), len(_COLOURS)) for level in levels}
+    # When the colours run out they come round again, with other markers.
+    return {
+        level: {"color": _COLOURS[at], "marker": _MARKERS[(at + 3 * lap) % len(_MARKERS)]}
+        for level, (lap, at) in places.items()
+    }
 
 
 def _legend(figure: Figure, looks: Mapping[str, Mapping[str, Any]]) -> None:
@@ -179,6 +185,29 @@ def precision_curves(precision: pd.DataFrame) -> Figure:
     return figure
 
 
+def subset_plot(estimates: pd.DataFrame, names: Mapping[str, str]) -> Figure:
+    """The main effect, from `accuracy_by_group`: two bars for each solver, with their intervals.
+
+    `names` describes solvers in words. Any other keeps its own name.
+    """
+    solvers = list(estimates.model.unique())
+    figure, (axis,) = _panels(1, 0.55 * len(solvers) + 0.7, width=5.2)
+    groups = zip(
+        estimates.groupby("group", sort=False), (_COLOURS[1], "0.65"), (-0.2, 0.2), strict=True
+    )
+    for (group, rows), colour, lane in groups:
+        y = rows.model.map(solvers.index) + lane
+        axis.barh(y, rows.estimate, 0.38, color=colour, label=group)
+        axis.hlines(y, rows.ci_low, rows.ci_high, color="0.1", lw=1.2)
+        for at, value in zip(y, rows.estimate, strict=True):
+            axis.text(1.5, at, f"{value:.0f}%", va="center", size=9)
+    axis.set(xlabel="questions solved (%)", xlim=(0, 100), ylim=(len(solvers) - 0.5, -0.5))
+    axis.set_yticks(range(len(solvers)), [names.get(solver, solver) for solver in solvers])
+    axis.grid(False, axis="y")
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    return figure
+
+
 def histograms(values: Mapping[str, pd.Series], units: Sequence[str]) -> Figure:
     """A figure with a histogram for each of `values`. `units` says what each one counts."""
     figure, axes = _panels(len(values), 2.3)
@@ -204,13 +233,19 @@ def save(figure: Figure, png: Path, pdf: Path, *, simulated: bool) -> None:
     if simulated:
         figure.text(1, 1, "SIMULATED DATA", ha="right", va="bottom", weight="bold", c=_COLOURS[1])
     # Laying a figure out takes longer than drawing it, so both files share one layout.
-    figure.set_dpi(150)
+    figure.set_dpi(_DOTS_PER_INCH)
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
     edges = figure.get_tightbbox().padded(0.1)
-    figure.savefig(png, dpi=150, bbox_inches=edges)
+    figure.savefig(png, dpi=_DOTS_PER_INCH, bbox_inches=edges)
     # Leaving out the creation date makes the same figure give the same file in every run.
     figure.savefig(pdf, bbox_inches=edges, metadata={"CreationDate": None})
+
+
+def page_width(png: Path) -> int:
+    """The width on a page, in pixels, at which a saved figure has its true size."""
+    with Image.open(png) as image:
+        return round(image.width * 96 / _DOTS_PER_INCH)
 
 
 def bar_plot(table: pd.DataFrame, x: str, y: str, hue: str, x_label: str, y_label: str) -> Figure:

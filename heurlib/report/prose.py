@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 import numpy as np
+import pandas as pd
 
 SIMULATED = (
     "Simulated data. The annotators, raters, answers, labels and supplied predictions "
@@ -45,3 +46,16 @@ def listing(items: Iterable[object], none: str = "none", *, code: bool = True) -
     if len(words) < 2:
         return words[0] if words else none
     return f"{', '.join(words[:-1])} and {words[-1]}"
+
+
+def estimate_listing(estimates: pd.DataFrame, key: str, digits: int = 2) -> str:
+    """Rows of a table of estimates as a phrase, such as `` `a` +0.5 [+0.1, +0.9] (q = 0.020)``.
+
+    `key` is the column that names them. `q` is shown if the table has it.
+    """
+    phrases = (
+        f"`{row[key]}` {interval(row, digits, signed=True)}"
+        + (f" ({p_value(row['q'], 'q')})" if "q" in row else "")
+        for row in estimates.to_dict("records")
+    )
+    return listing(phrases, code=False)

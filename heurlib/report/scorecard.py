@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -15,7 +16,7 @@ _UNRELEASED = {
     "cb": "Needs release_data.json of Sugawara et al. (2022), as the parameter sugawara_file.",
     "ts": "Needs the individual ratings, which were never released.",
 }
-_PAPERS = {"cb": "Cascading Biases", "ts": "Turkers, Scholars"}
+PAPERS = {"cb": "Cascading Biases", "ts": "Turkers, Scholars"}
 
 # For each parameter: the paper's value, and the published numbers that depend on it.
 _PAPERS_SETTINGS = {
@@ -47,10 +48,19 @@ def published_ids() -> list[str]:
     return list(published().id)
 
 
+def effect(ids: str) -> float:
+    """A published number, or as `a - b` the gap between two. A `*` takes the mean of several."""
+    values = published().set_index("id").published
+    first, *others = (
+        values[[fnmatchcase(name, pattern) for name in values.index]].mean()
+        for pattern in ids.split(" - ")
+    )
+    return float(first - sum(others))
+
+
 def papers_table2_gap() -> float:
     """The paper's heuristic arm minus its random arm, in points, averaged over the heuristics."""
-    values = published().set_index("id").published.filter(like="cb.table2.")
-    return float(values.filter(like=".heuristic").mean() - values.filter(like=".random").mean())
+    return effect("cb.table2.*.heuristic - cb.table2.*.random")
 
 
 def _verdict(
@@ -99,9 +109,7 @@ def judge(
 
 def part_of_paper(card: pd.DataFrame) -> pd.Series:
     """For each row of the scorecard, its paper and the table, figure or section that it is from."""
-    return (card.id.str[:2].map(_PAPERS) + ": " + card["where"].str.split(",").str[0]).rename(
-        "part"
-    )
+    return (card.id.str[:2].map(PAPERS) + ": " + card["where"].str.split(",").str[0]).rename("part")
 
 
 def tally_verdicts(card: pd.DataFrame) -> pd.DataFrame:

@@ -1,34 +1,17 @@
-"""Tables as CSV, HTML and LaTeX. In each of them, text stays text."""
+"""Tables as CSV and HTML. In each of them, text stays text."""
 
 import csv
-import html
 import logging
 import re
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from heurlib.report import prose
+from heurlib.report import pages, prose
 from heurlib.stats import grid
 
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "[": "{[}",
-        "*": "{*}",
-        "±": r"$\pm$",
-        "\n": " ",
-    }
-)
-_NUMERIC_CELL = re.compile(r"<td>(?=[-+\d][^a-z<]*</td>)")
+_INTERVAL = ["estimate", "ci_low", "ci_high"]
 _ROWS_AT_ONCE = 50_000
 _ID_COLUMN = re.compile(r".*_id|community(_[ab])?")
 _EXACT = ".exact.parquet"
@@ -40,25 +23,41 @@ def _flat(frame: pd.DataFrame) -> pd.DataFrame:
     return (frame.reset_index() if named else frame).rename_axis(columns=None)
 
 
+def _digits(numbers: pd.Series) -> int:
+    return 1 if numbers.dtype.kind == "f" and numbers.abs().max() >= 10 else 2
+
+
 def _cells(column: pd.Series) -> pd.Series:
     """A column as text, with the same number of decimals throughout."""
-    digits = 1 if column.dtype.kind == "f" and column.abs().max() >= 10 else 2
+    digits = _digits(column)
 
     def cell(value: object) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
         if not isinstance(value, float):
             return "n/a" if value is None or value is pd.NA else str(value)
         if np.isnan(value):
             return "n/a"
         return f"{value:.2g}" if column.name in ("p", "q") else prose.number(value, digits)
 
-    return column.astype(object).map(cell)
+    return column.astype(object).map(cell).astype(str)
 
 
-def _as_text(frame: pd.DataFrame, escape: Callable[[str], str] = str) -> pd.DataFrame:
-    cells = pd.DataFrame({name: _cells(column) for name, column in _flat(frame).items()}).map(
-        escape
-    )
-    return cells.rename(columns=lambda name: escape(str(name)))
+def _header(name: object) -> str:
+    words = str(name).replace("_", " ")
+    is_symbol = len(words.split(" ")[0]) == 1  # as in `p by raters`
+    return words if is_symbol else words[:1].upper() + words[1:]
+
+
+def for_reading(frame: pd.DataFrame) -> pd.DataFrame:
+    """A table as text: its headers in words, and each estimate beside its interval."""
+    flat = _flat(frame).reset_index(drop=True)
+    cells = pd.DataFrame({name: _cells(column) for name, column in flat.items()})
+    if set(_INTERVAL) <= set(flat.columns):
+        rows, digits = flat[_INTERVAL].astype(float), _digits(flat.estimate)
+        cells["estimate"] = [prose.interval(row, digits) for row in rows.to_dict("records")]
+        cells = cells.drop(columns=_INTERVAL[1:]).rename(columns={"estimate": "estimate [95%]"})
+    return cells.astype(str).rename(columns=_header)
 
 
 def _inert(text: str) -> str:
@@ -117,20 +116,11 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
 
 
 def to_html(frame: pd.DataFrame, caption: str) -> str:
-    with pd.option_context("display.max_colwidth", None):
-        table = _as_text(frame).to_html(index=False, border=0, justify="left")
-    table = _NUMERIC_CELL.sub('<td style="white-space: nowrap">', table)
-    return str(table.replace("<thead>", f"<caption>{html.escape(caption)}</caption><thead>", 1))
-
-
-def to_latex(frame: pd.DataFrame, caption: str) -> str:
-    """A `table` float; it needs the booktabs package."""
-    cells = _as_text(frame, lambda text: text.translate(_LATEX))
-    columns = "".join("r" if dtype.kind in "iuf" else "l" for dtype in _flat(frame).dtypes)
-    return str(
-        cells.style.hide(axis="index").to_latex(
-            caption=caption.translate(_LATEX), column_format=columns, hrules=True
-        )
+    """A table for a page. One with sentences in it becomes a card per row on a phone."""
+    cells = for_reading(frame)
+    has_sentences = any(len(cell) > 45 for cell in cells.to_numpy().flat)
+    return pages.render(
+        "report", "table.html.j2", cells=cells, caption=caption, cards=has_sentences
     )
 
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from heurlib import places
 from heurlib.errors import HeurlibError
-from heurlib.runs import pipeline
+from heurlib.runs import pipeline, sweep
 
 
 def run(options: Namespace) -> None:
@@ -16,7 +16,11 @@ def run(options: Namespace) -> None:
     flags["columns"] = ";".join(options.column) or None
     flags["missing"] = ";".join(options.missing) or None
     named = {name: value for name, value in flags.items() if value is not None}
-    pipeline.run(dict(options.parameters) | named, options.only)
+    given = dict(options.parameters) | named
+    if options.sweep:
+        sweep.run(given, options.only, options.sweep)
+    else:
+        pipeline.run(given, options.only)
 
 
 def init(options: Namespace) -> None:

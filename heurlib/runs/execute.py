@@ -17,11 +17,11 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 from tqdm.contrib import DummyTqdmFile
 
-from heurlib import errors
+from heurlib import errors, places
 from heurlib.parameters import assigned
-from heurlib.places import RUNNING_NOTEBOOK
 from heurlib.report.output import LOCKED_FOLDER
 from heurlib.runs.folder import RunFolder
+from heurlib.runs.reuse import recipe
 
 
 def _kernel_with(environment: Mapping[str, str]) -> type[AsyncKernelManager]:
@@ -70,7 +70,7 @@ def _without_run_details(notebook: Any) -> Any:
 def _run(notebook: Path, parameters: Mapping[str, Any], attempt: Path, folder: RunFolder) -> Any:
     # Papermill would log what `stderr_file` already shows.
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
-    told = {RUNNING_NOTEBOOK: notebook.stem, LOCKED_FOLDER: str(folder.path.resolve())}
+    told = {places.RUNNING_NOTEBOOK: notebook.stem, LOCKED_FOLDER: str(folder.path.resolve())}
     return papermill.execute_notebook(
         nbformat.read(notebook, as_version=4),
         # Papermill reads a path as a format string.
@@ -112,7 +112,8 @@ def _explained(error: Exception, kept: Path) -> errors.NotebookError:
 
 def execute(notebook: Path, parameters: Mapping[str, Any], folder: RunFolder) -> None:
     """Run `notebook` into `folder`. One that fails is kept in `failed/` and replaces nothing."""
-    failed = f"failed/{notebook.name}"
+    failed, number = f"failed/{notebook.name}", notebook.name[:2]
+    made_from = recipe(notebook, parameters)
     with folder.output.writing(outdated=[failed]) as scratch:
         (scratch / "failed").mkdir()
         try:
@@ -121,8 +122,10 @@ def execute(notebook: Path, parameters: Mapping[str, Any], folder: RunFolder) ->
             with suppress(errors.HeurlibError):  # the notebook's own failure matters more
                 folder.output.install(scratch, outdated=[])
             raise _explained(error, folder.path / failed) from error
-        if record := folder.records.get(notebook.name[:2]):
-            # Lets the site tell when the step has since been run some other way.
-            done.metadata["heurlib"] = {"record": record.digest()}
+        if number in folder.records:
+            # Lets the site and a sweep tell when the step has since been run some other way.
+            done.metadata["heurlib"] = {"record": folder.digest(number), "recipe": made_from}
         nbformat.write(_without_run_details(done), scratch / failed)
         (scratch / "failed").rename(scratch / "notebooks")
+        way_back = places.way_back(folder.path / "notebooks")
+        (scratch / "notebooks" / places.WAY_BACK).write_text(way_back, "utf-8")

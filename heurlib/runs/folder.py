@@ -120,16 +120,31 @@ class RunFolder:
             self._write(study, records | {number: record})
         shutil.rmtree(staging, ignore_errors=True)
 
+    @property
+    def fits(self) -> Path:
+        """The cache of fits. The runs of a sweep share one."""
+        sweep = OutputFolder(self.path.parent.parent, "sweep")
+        return (sweep.path if sweep.ledger.path.exists() else self.path) / "fits"
+
+    def current_outputs(self) -> dict[str, str]:
+        """The files, with their SHA-256, of the steps whose inputs are as they were."""
+        current: dict[str, str] = {}
+        for _, record in sorted(self.records.items()):
+            if record.inputs.items() <= current.items():
+                current |= record.outputs
+        return current
+
     def stale(self) -> list[str]:
         """The steps, in order, whose inputs have changed since they ran, directly or upstream."""
-        current: dict[str, str] = {}
-        stale = []
-        for number, record in sorted(self.records.items()):
-            if all(current.get(file) == digest for file, digest in record.inputs.items()):
-                current |= record.outputs
-            else:
-                stale.append(number)
-        return stale
+        current, records = self.current_outputs().items(), sorted(self.records.items())
+        return [number for number, record in records if not record.inputs.items() <= current]
+
+    def digest(self, number: str) -> str:
+        """Changes whenever the step's results do. The overview's results are those of all steps."""
+        records = self.records
+        if number != "00":
+            return records[number].digest()
+        return hashlib.sha256("".join(r.digest() for r in records.values()).encode()).hexdigest()
 
     def handed_on(self, number: str, file: str) -> str:
         """The SHA-256 of a file that step `number` wrote, if it is there, whole and up to date."""

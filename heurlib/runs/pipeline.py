@@ -12,9 +12,12 @@ from heurlib.data.registry import FIRST_PAPERS_SET, fetch_set
 from heurlib.errors import DataUnavailableError, HeurlibError, NotebookError
 from heurlib.machine import preflight, supplies
 from heurlib.models.checkpoints import check_profile
-from heurlib.runs import site
+from heurlib.runs import own_features, reuse, site
 from heurlib.runs.execute import declared_parameters, execute
 from heurlib.runs.folder import RunFolder
+
+# For each notebook to run, in order, its parameters with their defaults.
+Declared = Mapping[Path, dict[str, Any]]
 
 
 def _chosen(only: Sequence[str]) -> list[Path]:
@@ -43,7 +46,7 @@ def _or_demo(out: str) -> tuple[str, str]:
     return "paper", out
 
 
-def _shipped_parameters(declared: Mapping[Path, dict[str, Any]]) -> dict[str, Any]:
+def _shipped_parameters(declared: Declared) -> dict[str, Any]:
     """The defaults of our own notebooks. In one that a user added, a name may mean anything."""
     return {
         name: value
@@ -54,12 +57,53 @@ def _shipped_parameters(declared: Mapping[Path, dict[str, Any]]) -> dict[str, An
     }
 
 
-def _run_in_order(plan: Mapping[Path, dict[str, Any]], folder: RunFolder) -> None:
+def declarations(only: Sequence[str]) -> Declared:
+    return {notebook: declared_parameters(notebook) for notebook in _chosen(only)}
+
+
+def parsed(given: Mapping[str, str], declared: Declared) -> dict[str, Any]:
+    """Parameters as typed on a command line, as values that have been checked."""
+    defaults = {name: value for cell in declared.values() for name, value in cell.items()}
+    for notebook in _chosen(()) if given.keys() - defaults.keys() else ():
+        if unreached := sorted(given.keys() & declared_parameters(notebook).keys() - set(defaults)):
+            raise HeurlibError(
+                f"'{unreached[0]}' is a parameter of notebook {notebook.name[:2]}. "
+                "Add that to --only."
+            )
+    values = {"profile": "quick", "out": ""} | checks.parse(given.items(), defaults)
+    checks.check_values(values)
+    check_profile(values["profile"])
+    if values.get("features"):
+        own_features.read(values["features"])
+    return values
+
+
+def ready(values: Mapping[str, Any], declared: Declared) -> dict[str, Any]:
+    """The values with their study settled, once the machine, data and models are known to do."""
+    values = dict(values)
+    in_effect = _shipped_parameters(declared) | values
+    if values["profile"] != "quick":
+        study = values.get("study", "paper")
+        likely_folder = places.run_folder(study, values["profile"], values["out"])
+        preflight.check(in_effect, supplies.writes(in_effect, likely_folder))
+    if "study" not in values:
+        values["study"], values["out"] = _or_demo(values["out"])
+        checks.check_values(values)
+    elif values["study"] == "paper" and any(path.name[:2] == "01" for path in declared):
+        fetch_set(FIRST_PAPERS_SET)  # fails before a folder is made
+    if values["study"] in places.BUILT_IN_STUDIES:  # on a user's file, some notebooks may not run
+        supplies.confirm(in_effect)
+    return values
+
+
+def _run_in_order(plan: Declared, folder: RunFolder, reusing: Sequence[RunFolder] | None) -> None:
     overview = list(plan)[-1]
     for done, (notebook, parameters) in enumerate(plan.items()):
-        print(f"[{done + 1}/{len(plan)}] {notebook.stem}", flush=True)
+        is_reused = reusing is not None and reuse.take(notebook, parameters, folder, reusing)
+        print(f"[{done + 1}/{len(plan)}] {notebook.stem}{' (reused)' * is_reused}", flush=True)
         try:
-            execute(notebook, parameters, folder)
+            if not is_reused:
+                execute(notebook, parameters, folder)
         except NotebookError:
             if done and notebook != overview:
                 # The scorecard and site must show the steps that did finish.
@@ -70,41 +114,30 @@ def _run_in_order(plan: Mapping[Path, dict[str, Any]], folder: RunFolder) -> Non
     site.build(folder)
 
 
-def run(given: Mapping[str, str], only: Sequence[str]) -> None:
-    """Run the notebooks with parameters as typed on a command line, and then build the site."""
-    started = time.monotonic()
-    declared = {notebook: declared_parameters(notebook) for notebook in _chosen(only)}
-    defaults = {name: value for cell in declared.values() for name, value in cell.items()}
-    for notebook in _chosen(()):
-        if unreached := sorted(given.keys() & declared_parameters(notebook).keys() - set(defaults)):
-            raise HeurlibError(
-                f"'{unreached[0]}' is a parameter of notebook {notebook.name[:2]}. "
-                "Add that to --only."
-            )
-    values = {"profile": "quick", "out": ""} | checks.parse(given.items(), defaults)
-    checks.check_values(values)
-    check_profile(values["profile"])
-    in_effect = _shipped_parameters(declared) | values
-    if values["profile"] != "quick":
-        study = values.get("study", "paper")
-        likely_folder = places.run_folder(study, values["profile"], values["out"])
-        preflight.check(in_effect, supplies.writes(in_effect, likely_folder))
-    if "study" not in values:
-        values["study"], values["out"] = _or_demo(values["out"])
-    elif values["study"] == "paper" and any(path.name[:2] == "01" for path in declared):
-        fetch_set(FIRST_PAPERS_SET)  # fails before a folder is made
-    if values["study"] in places.BUILT_IN_STUDIES:  # on a user's file, some notebooks may not run
-        supplies.confirm(in_effect)
-    folder = RunFolder(places.run_folder(values["study"], values["profile"], values["out"]))
+def run_into(
+    folder: RunFolder,
+    values: Mapping[str, Any],
+    declared: Declared,
+    reusing: Sequence[RunFolder] | None = None,
+) -> None:
+    """Run the notebooks and build the site. With `reusing`, no finished step is made again."""
     folder.check_free(values["study"])
-    values["out"] = str(folder.path)
+    values = {**values, "out": str(folder.path)}
     plan = {
         notebook: {name: value for name, value in values.items() if name in cell}
         for notebook, cell in declared.items()
     }
     with folder.output.locked(seconds=0):
         folder.claim(values["study"])
-        _run_in_order(plan, folder)
+        _run_in_order(plan, folder, reusing)
+
+
+def run(given: Mapping[str, str], only: Sequence[str]) -> None:
+    """Run the notebooks with parameters as typed on a command line, and say how it went."""
+    started, declared = time.monotonic(), declarations(only)
+    values = ready(parsed(given, declared), declared)
+    folder = RunFolder(places.run_folder(values["study"], values["profile"], values["out"]))
+    run_into(folder, values, declared)
     if stale := folder.stale():
         print(f"Now out of date: {', '.join(stale)}. Run again without --only to refresh them.")
     if lacking := [number for number, record in folder.records.items() if record.lacked_data]:

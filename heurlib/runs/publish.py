@@ -1,4 +1,4 @@
-"""`make publish`: copy a finished run on the real data to the folder that is committed."""
+"""`make publish`: copy a run and a sweep on the real data to the folder that is committed."""
 
 import shutil
 import sys
@@ -8,28 +8,35 @@ import pandas as pd
 
 from heurlib import places
 from heurlib.errors import HeurlibError
-from heurlib.report import pages, scorecard
+from heurlib.report import pages, scorecard, tables
+from heurlib.report.claims import CLAIM_RULE
 from heurlib.report.output import OutputFolder
 from heurlib.report.prose import CREDIT
+from heurlib.runs import sweep
 from heurlib.runs.folder import RunFolder
 
 # `steps/` is never published, because its tables hold the data sets themselves.
 _FOLDERS = ["notebooks", "figures", "tables"]
 
 
-def publish(run: RunFolder, target: Path) -> None:
-    """Copy what may be shared of a complete run to `target`, and write a README for it."""
+def publish(run: RunFolder, target: Path, swept: Path | None = None) -> None:
+    """Copy what may be shared of a complete run, and of a sweep, to `target` with a README."""
     records = run.records
     expected = {path.name[:2] for path in places.shipped_notebooks().glob("*.ipynb")}
     complete = {number for number, record in records.items() if not record.lacked_data}
     if run.study != "paper" or run.stale() or not expected <= complete:
         raise HeurlibError(f"{run.path} is not a complete, up-to-date run on the paper's data.")
     card = pd.read_csv(run.path / "scorecard.csv").merge(scorecard.published()[["id", "where"]])
+    results = sweep.finished_results(swept) if swept else None
     readme = pages.render(
         "runs",
         "readme.md.j2",
         overview=records.pop("00"),
         credit=CREDIT,
+        claims=pd.read_csv(run.path / "claims.csv"),
+        rule=CLAIM_RULE,
+        choices=None if results is None else sweep.choices_in(results),
+        survival=None if results is None else sweep.survival(results),
         records=records.values(),
         tally=scorecard.tally_verdicts(card),
         card=scorecard.readable_scorecard(card).fillna(""),
@@ -43,12 +50,18 @@ def publish(run: RunFolder, target: Path) -> None:
             if "annotator_id" in pd.read_csv(table, nrows=0):
                 for form in table.parent.glob(f"{table.stem}.*"):
                     form.unlink()
-        shutil.copy(run.path / "scorecard.csv", scratch)
+        for name in ("claims.csv", "scorecard.csv"):
+            shutil.copy(run.path / name, scratch)
+        way_back = places.way_back(target / "notebooks")
+        (scratch / "notebooks" / places.WAY_BACK).write_text(way_back, "utf-8")
+        if results is not None:
+            tables.write_csv(results, scratch / "sweep.csv")
+            (scratch / "sweep.html").write_text(sweep.page(results, "paper", linked=False), "utf-8")
         (scratch / "README.md").write_text(readme + "\n", "utf-8")
 
 
 if __name__ == "__main__":
     try:
-        publish(RunFolder(Path(sys.argv[1])), Path(sys.argv[2]))
+        publish(RunFolder(Path(sys.argv[1])), *map(Path, sys.argv[2:]))
     except HeurlibError as error:
         sys.exit(str(error))

@@ -12,6 +12,7 @@ from pygments.formatters import HtmlFormatter
 from heurlib.report.pages import render
 from heurlib.report.prose import CREDIT, SIMULATED
 from heurlib.runs.folder import RunFolder
+from heurlib.runs.formulas import markdown_to_html
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _NOTEBOOK_LINK = re.compile(r'<a href="(\d\d_\w+)\.ipynb">(.*?)</a>')
@@ -53,14 +54,16 @@ def build(folder: RunFolder) -> None:
         exclude_input_prompt=True,
         exclude_output_prompt=True,
         exclude_anchor_links=True,
+        filters={"markdown2html": markdown_to_html},
     )
     records, stale = folder.records, folder.stale()
     for at, page in enumerate(pages):
         body, _ = exporter.from_notebook_node(page.notebook)
         number = page.stem[:2]
-        outputs = records[number].outputs if number in records else {}
         shown = page.notebook.metadata.get("heurlib", {}).get("record")
-        rerun = number in records and records[number].digest() != shown
+        is_old = number in stale or (number in records and folder.digest(number) != shown)
+        # The files in the folder no longer belong to what an old page shows.
+        outputs = records[number].outputs if number in records and not is_old else {}
         html = render(
             "runs",
             "page.html.j2",
@@ -70,7 +73,7 @@ def build(folder: RunFolder) -> None:
             body=_relink(body, {page.stem: page.file for page in pages}),
             downloads=sorted(file for file in outputs if not file.startswith("steps/")),
             simulated=SIMULATED if folder.study == "demo" else "",
-            stale=number in stale or rerun,
+            stale=is_old,
             credit=CREDIT if folder.study == "paper" else "",
             code_style=HtmlFormatter().get_style_defs(".highlight"),
         )

@@ -7,14 +7,13 @@ import shutil
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 import pandas as pd
-from IPython.core.getipython import get_ipython
 from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
@@ -22,30 +21,32 @@ from heurlib import parameters as checks
 from heurlib import places
 from heurlib.data import registry
 from heurlib.errors import HeurlibError
+from heurlib.heuristics.records import Feature
 from heurlib.models.checkpoints import check_profile
 from heurlib.models.runner import Runner
 from heurlib.models.transformer import Transformer
 from heurlib.places import RUNNING_NOTEBOOK
-from heurlib.report import plots, scorecard, tables
+from heurlib.report import claims, pages, plots, scorecard, tables
+from heurlib.report.latex import to_latex
 from heurlib.report.output import files_in
 from heurlib.report.prose import SIMULATED, listing
+from heurlib.runs import own_features
 from heurlib.runs.folder import MISSING_DATA, Record, RunFolder
+from heurlib.runs.kernel import KernelParameters
 
 Shown: TypeAlias = pd.DataFrame | None
 
 _PACKAGES = ["heurlib", "numpy", "pandas", "scipy", "scikit-learn", "sentencex"]
 _MODEL_PACKAGES = ["torch", "transformers"]
 _NAME = re.compile(r"[^\W_][^/\\]*")
-_ALWAYS_SET = {"study", "profile", "out"}
-# How the cell begins in which papermill sets its values.
-_INJECTED = "# Parameters\n"
 
 
 class Step:
     """Files are staged, and enter the run folder together when the notebook calls `finish`."""
 
-    def __init__(self, notebook: str, folder: RunFolder, parameters: dict[str, Any]) -> None:
-        self.folder, self._parameters = folder, parameters
+    def __init__(self, notebook: str, folder: RunFolder, kernel: KernelParameters) -> None:
+        self.folder, self._kernel = folder, kernel
+        self._parameters = parameters = kernel.values
         self._study = parameters["study"]
         self.simulated = self._study == "demo"
         self._number = notebook.split("_")[0]
@@ -53,6 +54,7 @@ class Step:
         owner = "run" if folder.output.is_locked_for_us else os.getpid()
         self._staging = folder.path / ".staging" / f"{self._number}-{owner}"
         self._findings: dict[str, str] = {}
+        self._judged: dict[str, dict[str, str]] = {}
         packages = _PACKAGES if parameters["profile"] == "quick" else _PACKAGES + _MODEL_PACKAGES
         versions = {"python": platform.python_version()}
         versions |= {package: version(package) for package in packages}
@@ -60,8 +62,17 @@ class Step:
         self._record = Record(notebook, settings, versions)
         self._settings = dict(settings)
         shutil.rmtree(self._staging, ignore_errors=True)
+        if self.simulated:
+            self.say(f"> **{SIMULATED}**")
+        elif self._study != "paper":
+            self.say(
+                "> **This run is on your own file.** "
+                "The text explains the paper; the results are yours."
+            )
+        self._answer_place = display(Markdown(""), display_id=True)
 
     def _stage(self, file: str) -> Path:
+        self._kernel.check_unchanged()
         (self._staging / file).parent.mkdir(parents=True, exist_ok=True)
         return self._staging / file
 
@@ -91,11 +102,24 @@ class Step:
         for name, frame in frames.items():
             frame.to_parquet(self._stage(f"steps/{self._number}/{name}.parquet"))
 
+    def own_features(self) -> tuple[Feature, ...]:
+        """The `Feature` records in the file that notebook 02 has as `features`. Often none."""
+        if self._number == "02":
+            if not (file := self._parameters.get("features")):
+                return ()
+            features = own_features.read(file, self.load("01/examples"))
+            self.save(features=own_features.receipt(file))
+            return features
+        second = self.folder.records.get("02")
+        if second and (file := second.parameters.get("features")):
+            return own_features.read_again(file, self.load("02/features"))
+        return ()
+
     def runner(self, scheduler: str = "", threads: int = 0) -> Runner:
         """What runs this notebook's fits, where its parameters say, and caches them in `fits/`."""
         given = {"scheduler": scheduler, "threads": threads}
         machine = self._parameters | {name: value for name, value in given.items() if value}
-        return checks.configured(Runner, machine, cache_folder=self.folder.path / "fits")
+        return checks.configured(Runner, machine, cache_folder=self.folder.fits)
 
     def transformer(self) -> Transformer:
         """The profile's transformer, with every setting that is a parameter of this notebook."""
@@ -106,7 +130,7 @@ class Step:
         stem, caption = f"tables/{self._number}_{name}", self._marked(caption)
         marked = frame.assign(data="simulated") if self.simulated else frame
         tables.write_csv(marked, self._stage(f"{stem}.csv"))
-        latex = tables.to_latex(frame if shown is None else shown, caption)
+        latex = to_latex(frame if shown is None else shown, caption, f"{self._number}_{name}")
         self._stage(f"{stem}.tex").write_text(latex, "utf-8")
 
     def table(self, name: str, frame: pd.DataFrame, caption: str, shown: Shown = None) -> None:
@@ -123,9 +147,16 @@ class Step:
         stem = f"figures/{self._number}_{name}"
         png = self._stage(f"{stem}.png")
         plots.save(figure, png, self._stage(f"{stem}.pdf"), simulated=self.simulated)
-        width = round(figure.get_figwidth() * 96)
-        display(Image(png.read_bytes(), width=width, alt=self._marked(caption)))
+        self._show_image(png, caption)
+
+    def _show_image(self, png: Path, caption: str) -> None:
+        display(Image(png.read_bytes(), width=plots.page_width(png), alt=self._marked(caption)))
         display(Markdown(f"*{self._marked(caption)}*"))
+
+    def repeat_figure(self, name: str, caption: str) -> None:
+        """Show another notebook's figure, such as `04_main_effect`, if it is up to date."""
+        if (file := f"figures/{name}.png") in self.folder.current_outputs():
+            self._show_image(self.folder.path / file, caption)
 
     def say(self, markdown: str) -> None:
         """Show a sentence or two of Markdown that was computed from the results."""
@@ -135,6 +166,43 @@ class Step:
         """Say something that the overview repeats. A cell run again replaces its `topic`."""
         self._findings[topic] = f"**{topic}.** {markdown}"
         self.say(self._findings[topic])
+
+    def answer(self, sentence: str) -> None:
+        """Answer the notebook's question at its top, under the set-up cell."""
+        if self._answer_place:  # outside a kernel there is none
+            self._answer_place.update(Markdown(f"**Answer.** {sentence}"))
+
+    def claim(
+        self, claim_id: str, estimates: pd.DataFrame, note: str = "", *, can_tell: bool = True
+    ) -> str:
+        """Judge one of the papers' claims, show the verdict, and return it as a sentence.
+
+        `estimates` is indexed by what each row is about. If it is empty, `note` says why the claim
+        is `not_run`. Without `can_tell`, the method is known to be too blunt for any verdict.
+        """
+        judged = claims.judge(claim_id, estimates, note, can_tell=can_tell)
+        self._judged[claim_id] = judged | {"note": self._marked(judged["note"]).strip()}
+        self.save(claims=pd.DataFrame(self._judged.values()))
+        self._show_claims(claims.table(self._judged, {}).query("id == @claim_id"))
+        return claims.in_words(claim_id, judged["verdict"])
+
+    def _show_claims(self, rows: pd.DataFrame) -> None:
+        display(HTML(pages.render("runs", "claims.html.j2", claims=rows, linked=len(rows) > 1)))
+
+    def claims(self) -> pd.DataFrame:
+        """Show every claim with the verdict that its notebook gave, and write `claims.csv`."""
+        judged, unrun = dict[str, Any](), {}
+        for record in self.current_records():
+            number = record.notebook[:2]
+            if (file := f"steps/{number}/claims.parquet") in record.outputs:
+                self.folder.handed_on(number, file)
+                rows = pd.read_parquet(self.folder.path / file).to_dict("records")
+                judged |= {row["id"]: row for row in rows}
+            unrun[record.notebook] = "This run lacks what it needs. Its notebook says what."
+        table = claims.table(judged, unrun)
+        tables.write_csv(table[claims.COLUMNS], self._stage("claims.csv"))
+        self._show_claims(table)
+        return table
 
     def reproduce(
         self, values: Mapping[str, float], note: str = "", *, other_setup: bool = False
@@ -191,25 +259,17 @@ class Step:
 
     def finish(self) -> None:
         """Put everything staged into the run folder."""
+        self._kernel.check_unchanged()
         for file in sorted(files_in(self._staging)):
             self._record.outputs[file] = places.sha256(self._staging / file)
         self._record.findings = list(self._findings.values())
         with self.folder.output.locked():
             self.folder.claim(self._study)  # a run on another file may have taken the folder since
             self.folder.commit(self._number, self._record, self._staging)
+            if not self.folder.output.is_locked_for_us and "index.html" in self.folder.output.ours:
+                from heurlib.runs import site  # slow to import, and `heurlib run` builds it itself
 
-
-def _parameters_cell(namespace: Mapping[str, Any]) -> dict[str, Any]:
-    """The present value of each name that the notebook's parameters cell sets.
-
-    A kernel cannot see tags, so that cell is the latest to set `study`, `profile` and `out`.
-    """
-    for cell in reversed(namespace.get("In", [])):
-        with suppress(SyntaxError):  # the history also holds cells that were mistyped
-            names = {} if cell.startswith(_INJECTED) else checks.assigned(cell)
-            if names.keys() >= _ALWAYS_SET:
-                return {name: namespace[name] for name in names}
-    raise HeurlibError("Run the parameters cell first. It must set study, profile and out.")
+                site.build(self.folder)
 
 
 def open_step(notebook: str, **parameters: Any) -> Step:
@@ -224,23 +284,10 @@ def open_step(notebook: str, **parameters: Any) -> Step:
         raise HeurlibError(
             f"Give open_step this notebook's own name, as NN_name, not '{notebook}'."
         )
-    namespace = shell.user_ns if (shell := get_ipython()) else {}
-    if not parameters.keys() >= _ALWAYS_SET:
-        parameters = _parameters_cell(namespace) | parameters
-    # Papermill would let a misspelt name pass with a warning.
-    for cell in (cell for cell in namespace.get("In", []) if cell.startswith(_INJECTED)):
-        checks.check_names(checks.assigned(cell), parameters)
-    study, profile, out = (parameters[name] for name in ("study", "profile", "out"))
-    checks.check_values(parameters)
+    kernel = KernelParameters(parameters)
+    study, profile, out = (kernel.values[name] for name in ("study", "profile", "out"))
+    checks.check_values(kernel.values)
     check_profile(profile)
     folder = RunFolder(places.run_folder(study, profile, out))
     folder.claim(study)
-    step = Step(notebook, folder, parameters)
-    if step.simulated:
-        step.say(f"> **{SIMULATED}**")
-    elif study != "paper":
-        step.say(
-            "> **This run is on your own file.** "
-            "The text explains the paper; the results are yours."
-        )
-    return step
+    return Step(notebook, folder, kernel)

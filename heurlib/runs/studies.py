@@ -39,6 +39,7 @@ def load_study(
     name: str,
     seed: int = 0,
     *,
+    strength: float = 1.0,
     columns: str = "",
     header: str = "",
     missing: int | str = "",
@@ -48,8 +49,9 @@ def load_study(
 ) -> Study:
     """A study's tables: `examples`, and its `reflection`, `predictions` and `labels` if it has any.
 
-    `paper` is the published data, `demo` is simulated from `seed`, and any other name is a file.
-    The other arguments say how to read a file, as the flags of `heurlib run` do.
+    `paper` is the published data, `demo` is simulated from `seed` with shortcuts of this
+    `strength`, and any other name is a file. The other arguments say how to read a file, as the
+    flags of `heurlib run` do.
     """
     if name not in places.BUILT_IN_STUDIES:
         path, chosen = places.resolve(name), parse_choices(columns.split(";"))
@@ -60,4 +62,4 @@ def load_study(
         raise HeurlibError(
             "--column, --header, --missing, --answers, --scores and --labels go with --study FILE."
         )
-    return cascading_biases.load() if name == "paper" else simulate(seed=seed)
+    return cascading_biases.load() if name == "paper" else simulate(seed=seed, strength=strength)

@@ -27,7 +27,7 @@ def test_released_notebooks_go_on_from_a_released_run_folder(release, tmp_path):
     assert not folder.output.ledger.path.exists()
     assert list(folder.records) == ["00", "01", "02"] and folder.stale() == []
     (folder.path / "tables" / "01_mine.csv").write_text("my own table")
-    tables = contents(folder.path, "tables/0[12]_*")
+    tables = contents(folder.path, "tables/0[12]_*.csv")
 
     shutil.copytree(release / "notebooks", tmp_path / "notebooks")
     (tmp_path / "notebooks" / places.PROJECT_MARKER).touch()
@@ -36,7 +36,7 @@ def test_released_notebooks_go_on_from_a_released_run_folder(release, tmp_path):
         assert done.returncode == 0, done.stderr
     assert len(folder.records) == 10 and folder.stale() == []
     assert not any("Skipped" in str(record.findings) for record in folder.records.values())
-    assert contents(folder.path, "tables/0[12]_*") == tables
+    assert contents(folder.path, "tables/0[12]_*.csv") == tables
     assert "tables/01_mine.csv" not in folder.output.ours
 
 

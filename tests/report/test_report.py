@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from heurlib.report import prose, scorecard, tables
+from heurlib.report import latex, prose, scorecard, tables
 
 AWKWARD = pd.DataFrame({"name": ["=1+1", "<b>x</b>", r"\input{a}_50%"], "value": [-1.5, np.nan, 2]})
 
@@ -11,7 +11,7 @@ def test_text_stays_text_and_numbers_stay_numbers(tmp_path):
     tables.write_csv(AWKWARD, tmp_path / "a.csv")
     assert (tmp_path / "a.csv").read_text().splitlines()[1] == "'=1+1,-1.5"
     assert "<b>" not in tables.to_html(AWKWARD, "<b>")
-    assert r"\textbackslash{}input\{a\}\_50\%" in tables.to_latex(AWKWARD, "")
+    assert r"\textbackslash{}input\{a\}\_50\%" in latex.to_latex(AWKWARD, "")
 
 
 def test_numbers_have_eight_digits_even_in_a_column_of_objects(tmp_path):

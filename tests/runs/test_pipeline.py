@@ -12,7 +12,6 @@ from commands import ROOT, contents, heurlib, run_module
 
 from heurlib import cli, places
 from heurlib.machine import preflight
-from heurlib.runs import site
 from heurlib.runs.folder import RunFolder
 
 FAST = ["-p", "resamples", 100]
@@ -48,8 +47,10 @@ def test_pages_are_marked_simulated_and_link_only_to_files_of_the_run(run):
         html = page.read_text("utf-8")
         assert "Simulated data" in html
         assert "<details open" not in html and "<script" not in html
+        assert "Answer." in html and "$$" not in html
+        assert page.name[:2] in ("in", "01") or "<math" in html
         assert not re.search(r"\bnan\b", re.sub(r"base64,[^\"]+", "", html))
-        for link in re.findall(r'(?:href|src)="(?!data:|#)([^"]+)"', html):
+        for link in re.findall(r'(?:href|src)="(?!data:|#|https:)([^"]+)"', html):
             assert (run / link).is_file(), link
 
 
@@ -79,10 +80,47 @@ def test_plain_papermill_runs_a_notebook_and_refuses_a_misspelt_parameter(run, t
     assert refused.returncode != 0
     assert "Did you mean 'percentile'?" in refused.stderr
     assert run_module(*command, "percentile", 50, cwd=tmp_path).returncode == 0
-    assert "top 50%" in (run / "manifest.json").read_text("utf-8")
-    site.build(RunFolder(run))
-    assert "This page is out of date" in (run / "07_qualitative_analysis.html").read_text("utf-8")
+    assert "heuristic 50%" in (run / "manifest.json").read_text("utf-8")
+    for old in ("07_qualitative_analysis.html", "index.html"):
+        page = (run / old).read_text("utf-8")
+        assert "This page is out of date" in page and '.csv">' not in page
     assert "This page is out of date" not in (run / "06_influencers.html").read_text("utf-8")
+
+
+def test_the_demos_planted_effects_hold(run):
+    claims = pd.read_csv(run / "claims.csv")
+    assert list(claims) == ["id", "paper", "claim", "verdict", "evidence", "notebook"]
+    assert claims.evidence.str.contains("Simulated data").all()
+    planted = ["cb.reflection", "cb.biased_models", "cb.simpler_questions", "ts.level"]
+    assert set(claims.set_index("id").verdict[planted]) == {"holds"}
+
+
+def rerun_where_it_lies(run, edit=lambda cells: None):
+    """As in JupyterLab: the kernel starts beside the notebook, and gets no parameters."""
+    notebook = nbformat.read(run / "notebooks/07_qualitative_analysis.ipynb", as_version=4)
+    edit(notebook.cells)
+    nbformat.write(notebook, run / "notebooks/try.ipynb")
+    return run_module("papermill", "try.ipynb", "try.ipynb", cwd=run / "notebooks")
+
+
+def test_an_executed_notebook_runs_again_where_it_lies(run):
+    before = contents(run, "tables/07_*")
+    (run / "tables/07_figure5.csv").unlink()
+    assert rerun_where_it_lies(run).returncode == 0
+    assert contents(run, "tables/07_*") == before and not (run / "reports").exists()
+
+
+@pytest.mark.parametrize("put_back", [False, True])
+def test_a_parameter_that_changes_after_open_step_saves_nothing(run, put_back):
+    def change(cells):
+        at = next(at for at, cell in enumerate(cells) if "open_step(" in cell.source)
+        later = ["percentile = 33", *["percentile = 25"] * put_back]
+        cells[at + 1 : at + 1] = map(nbformat.v4.new_code_cell, later)
+
+    before = contents(run, "[mt]*/*") | contents(run, "*.json")
+    done = rerun_where_it_lies(run, change)
+    assert done.returncode != 0 and "percentile has changed from 25 to 33" in done.stderr
+    assert contents(run, "[mt]*/*") | contents(run, "*.json") == before
 
 
 def tiny_flags(model):
@@ -101,7 +139,7 @@ def assert_transformers_ran(done, run):
     planted = pd.read_csv(run / "tables/05_positive_control.csv").dropna(subset="ci_low")
     assert list(planted.model) == ["overlap model", "transformer"]
     # One strength cannot lie on both sides of the paper's gap.
-    assert "transformer.** **Cannot tell" in (run / "manifest.json").read_text("utf-8")
+    assert "transformer.** Cannot tell" in (run / "manifest.json").read_text("utf-8")
 
 
 def test_the_cpu_profile_runs_its_transformers(run, tiny, tmp_path):
@@ -179,6 +217,11 @@ def test_a_full_disk_is_named_without_a_traceback(tmp_path, monkeypatch, capsys)
         (["--profile", "gpu", "--only", "09", "-p", "encoder", "none"], "-p vectors train"),
         (["-p", "workers_per_gpu", "2"], "-p scheduler gpus"),
         (["-p", "strengths", "0.5,2"], "numbers above 0 and up to 1"),
+        (["--study", "paper", "-p", "strength", "0"], "--study demo"),
+        (["-p", "features", "absent.py"], "a file that exists"),
+        (["--sweep", "percentile", "10,100"], "from 1 to 99"),
+        (["--sweep", "seed", "0,1", "-p", "seed", "2"], "set twice"),
+        (["--sweep", "sead", "0,1"], "Did you mean 'seed'?"),
     ],
 )
 def test_bad_input_exits_with_2_and_writes_nothing(

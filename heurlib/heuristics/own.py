@@ -1,0 +1,49 @@
+"""Features that a user wrote: their file, and the checks on them."""
+
+import runpy
+import traceback
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from heurlib.errors import HeurlibError
+from heurlib.heuristics.catalogue import CATALOGUE
+from heurlib.heuristics.records import Feature
+
+
+def load_features(path: Path) -> tuple[Feature, ...]:
+    """Run a Python file, and return each `Feature` that it names, alone or in a list or tuple."""
+    if not path.is_file():
+        raise HeurlibError(f"There is no file {path}.")
+    try:
+        names = runpy.run_path(str(path))
+    except Exception as error:
+        lines = [
+            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
+        ]
+        where = f"{path}, line {lines[-1]}" if lines else path
+        raise HeurlibError(f"{where} failed: {type(error).__name__}: {error}") from error
+    named = (
+        thing
+        for value in names.values()
+        for thing in (value if isinstance(value, list | tuple) else [value])
+    )
+    features = {id(f): f for f in named if isinstance(f, Feature) and f not in CATALOGUE}
+    if not features:
+        raise HeurlibError(
+            f"{path} names no heurlib.Feature. Write one as: mine = Feature(...). "
+            "docs/library.md has an example."
+        )
+    return tuple(features.values())
+
+
+def check_features(features: Sequence[Feature], taken: Collection[str]) -> None:
+    """A feature's name becomes a column, so it must be none of ours, nor one that is `taken`."""
+    names = [feature.name for feature in features]
+    ours = {"example_id", "annotator_id", "pca", *taken, *(entry.name for entry in CATALOGUE)}
+    for feature in features:
+        if feature.name in ours or names.count(feature.name) > 1:
+            raise HeurlibError(f"The name '{feature.name}' is taken. Give your feature another.")
+        if feature.more_heuristic not in ("low", "high"):
+            raise HeurlibError(f"more_heuristic of '{feature.name}' must be 'low' or 'high'.")
+        if isinstance(feature.needs, str):
+            raise HeurlibError(f"needs of '{feature.name}' must be a tuple: ('{feature.needs}',)")
