@@ -61,7 +61,7 @@ def _header(name: str, width: int, side: str) -> str:
 def to_latex(frame: pd.DataFrame, caption: str, label: str = "table") -> str:
     """A float that fits the page's width. A long table becomes a float for each page."""
     cells = for_reading(frame)
-    lengths = cells.map(len)
+    lengths = cells.map(len).astype(int)
     widths = lengths.max().fillna(0).astype(int)
     sides = [
         "r" if column.str.fullmatch(r"[-+\d][^a-df-z]*|n/a").all() else "l"

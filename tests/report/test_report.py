@@ -14,6 +14,14 @@ def test_text_stays_text_and_numbers_stay_numbers(tmp_path):
     assert r"\textbackslash{}input\{a\}\_50\%" in latex.to_latex(AWKWARD, "")
 
 
+def test_latex_has_a_label_words_for_headers_and_a_float_for_each_page():
+    table = pd.DataFrame({"mean_gap": range(50), "estimate": -0.5, "ci_low": -1.0, "ci_high": 0.0})
+    text = latex.to_latex(table, "Gaps.", "04_gaps")
+    assert r"\label{tab:04-gaps}" in text and "Mean gap" in text and "_" not in text
+    assert "$-$0.50 {[}$-$1.00, 0.00]" in text and text.count(r"\begin{table}") == 2
+    assert latex.to_latex(table[:0], "None.").count(r"\begin{table}") == 1
+
+
 def test_numbers_have_eight_digits_even_in_a_column_of_objects(tmp_path):
     numbers = [1 / 3, -0.0, np.nan, 1e20]
     frame = pd.DataFrame({"a": numbers, "b": pd.Series(numbers, dtype=object), "n": range(4)})

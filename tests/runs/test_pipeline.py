@@ -181,7 +181,7 @@ def test_a_full_disk_is_named_without_a_traceback(tmp_path, monkeypatch, capsys)
     (tmp_path / "notebooks").mkdir()
     (tmp_path / "notebooks" / ".heurlib").touch()
     cells = [
-        nbformat.v4.new_code_cell('study = profile = out = ""', metadata={"tags": ["parameters"]}),
+        nbformat.v4.new_code_cell('study = ""; out = ""', metadata={"tags": ["parameters"]}),
         nbformat.v4.new_code_cell("open('/dev/full', 'wb', buffering=0).write(b'x')"),
     ]
     kernel = {"kernelspec": {"name": "python3", "display_name": "", "language": "python"}}

@@ -103,7 +103,8 @@ def test_a_step_reads_its_parameters_from_the_latest_parameters_cell(tmp_path, m
     history.insert(2, "# Parameters\n" + cell)
     namespace = {"In": history, "study": "demo", "profile": "quick", "out": str(tmp_path)}
     namespace |= {"seed": 7, "old": 1, "mine": tmp_path, "x": 1}
-    monkeypatch.setattr("heurlib.runs.step.get_ipython", lambda: SimpleNamespace(user_ns=namespace))
+    shell = SimpleNamespace(user_ns=namespace, events=SimpleNamespace(register=lambda *_: None))
+    monkeypatch.setattr("heurlib.runs.kernel.get_ipython", lambda: shell)
     opened = open_step("01_x")
     opened.finish()
     expected = {"study": "demo", "profile": "quick", "seed": 7, "mine": str(tmp_path)}
