@@ -4,12 +4,15 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 
-def time_command(command: str, data: Path, out: Path, rows: int) -> None:
+def time_command(command: str, data: Path, out: Path, rows: int, flags: Sequence[str] = ()) -> None:
     started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "heurlib", command, data, "--out", out])
+    process = subprocess.Popen(
+        [sys.executable, "-m", "heurlib", command, data, "--out", out, *flags]
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"heurlib {command} failed")

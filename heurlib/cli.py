@@ -114,6 +114,23 @@ def _parser() -> Parser:
     _add_file_flags(compare, "rater, item, rating or community")
     compare.add_argument("--raters", metavar="FILE", help="each rater's community, if not in FILE")
     compare.add_argument("--scale", metavar="A,B,C", help="ordered labels, from low to high")
+    compare.add_argument("--unordered", action="store_true", help="the numbers are classes")
+    compare.add_argument(
+        "--margin",
+        type=float,
+        metavar="POINTS",
+        help="the gap that still counts as agreement (default: a tenth of the scale)",
+    )
+    compare.add_argument(
+        "--candidates", metavar="FILE", help="models' labels, to test as stand-ins"
+    )
+    compare.add_argument(
+        "--allowance",
+        type=float,
+        default=0.1,
+        metavar="SHARE",
+        help="a stand-in's credit for being cheaper (default: 0.1)",
+    )
     compare.add_argument("--systems", metavar="FILE", help="systems' scores for the items")
     compare.add_argument(
         "--error",

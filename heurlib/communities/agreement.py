@@ -5,7 +5,6 @@ import pandas as pd
 
 from heurlib import stats
 from heurlib.data.tables import Scale
-from heurlib.errors import HeurlibError
 from heurlib.stats import Floats
 
 _SLACK = 1e-9
@@ -73,11 +72,35 @@ def _measures(totals: Floats) -> list[float]:
 
 _MEASURES = ["mean_absolute_difference", "percent_over_1_apart", "percent_equal"]
 _WITHIN = [*_MEASURES, "alpha", "sd_within_item"]
+_OF_CLASSES = _WITHIN[2:]
+
+
+def _of_classes(ratings: pd.DataFrame, rater: np.ndarray) -> stats.Statistic:
+    item, kind = pd.factorize(ratings.item_id)[0], pd.factorize(ratings.rating)[0]
+    cell, cells = pd.factorize(item * (kind.max() + 1) + kind)
+    cell_item, cell_kind = np.divmod(cells, kind.max() + 1)
+
+    def measures(counts: Floats) -> list[float]:
+        w = counts[rater]
+        votes, squares = np.bincount(cell, w), np.bincount(item, w * w)
+        size = np.bincount(cell_item, votes)
+        pairs, unequal = size**2 - squares, size**2 - np.bincount(cell_item, votes**2)
+        paired = pairs > 0
+        totals = np.bincount(cell_kind, votes * paired[cell_item])
+        n = totals.sum()
+        observed = size[paired] @ (unequal[paired] / pairs[paired]) / n
+        expected = (n * n - totals @ totals) / (n * (n - 1))
+        alpha = 1 - observed / expected if expected > _SLACK else np.nan
+        return [100 * (1 - unequal.sum() / pairs.sum()), alpha, np.sqrt(observed / 2)]
+
+    return lambda draws: np.array([measures(counts) for counts in draws])
 
 
 def _measured(ratings: pd.DataFrame, scale: Scale) -> stats.Statistic:
-    """The `_WITHIN` measures of one community, as a statistic of how often each rater counts."""
+    """The measures of one community, as a statistic of how often each rater counts."""
     rater, raters = pd.factorize(ratings.rater_id, sort=True)
+    if scale is Scale.UNORDERED:
+        return _of_classes(ratings, rater)
     pairs, on_ranks = _Pairs(ratings, rater), None
     if scale is Scale.ORDINAL:
         ranked = _on_ranks(ratings)
@@ -100,21 +123,21 @@ def inter_rater_agreement(
     The measures are the mean absolute difference, the percentages of pairs that are over 1 apart
     and that are equal, the standard deviation within an item, and Krippendorff's
     alpha = 1 - (disagreement within items) / (disagreement between any two ratings).
+    Classes have no differences, and their sd is that of a vote between two of them.
     Intervals resample raters, and never pair a rater with a copy of themselves.
     """
-    if scale is Scale.UNORDERED:
-        raise HeurlibError("These measures need an order. Give the classes one with --scale.")
+    names = _OF_CLASSES if scale is Scale.UNORDERED else _WITHIN
     estimates = {}
     for community, rows in first_ratings(ratings).groupby("community", sort=False):
         raters = rows.rater_id.nunique()
-        observed, draws = np.full(len(_WITHIN), np.nan), np.empty((0, len(_WITHIN)))
+        observed, draws = np.full(len(names), np.nan), np.empty((0, len(names)))
         if rows.item_id.duplicated().any():
             # Two raters are a single pair, which a draw can only repeat or lose.
             wanted = resamples if raters > 2 else 0
             observed, draws = stats.resample(
                 _measured(rows, scale), raters, resamples=wanted, seed=seed
             )
-        for name, value, its_draws in zip(_WITHIN, observed, draws.T, strict=True):
+        for name, value, its_draws in zip(names, observed, draws.T, strict=True):
             estimates[community, name] = stats.from_draws(raters, value, its_draws)
     return stats.estimates(["community", "measure"], estimates, tests=False)
 
@@ -128,7 +151,9 @@ def between(a: pd.DataFrame, b: pd.DataFrame) -> dict[str, float]:
     return dict(zip(_MEASURES, _measures(both - only_a - only_b), strict=True))
 
 
-def intra_rater_agreement(ratings: pd.DataFrame, *, resamples: int, seed: int) -> pd.DataFrame:
+def intra_rater_agreement(
+    ratings: pd.DataFrame, *, scale: Scale = Scale.INTERVAL, resamples: int, seed: int
+) -> pd.DataFrame:
     """A table of estimates: how far each repeated rating lies from the same rater's first.
 
     The measures are the mean absolute difference, and the percentages that are over 1 apart and
@@ -147,6 +172,7 @@ def intra_rater_agreement(ratings: pd.DataFrame, *, resamples: int, seed: int) -
         | {"n": rows.rater_id.nunique()}
         for community, rows in again.groupby("community", sort=False)
         for name, value in zip(_MEASURES, values, strict=True)
+        if scale is not Scale.UNORDERED or name in _OF_CLASSES
     }
     return stats.estimates(["community", "measure"], estimates, tests=False)
 

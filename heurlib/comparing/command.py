@@ -9,7 +9,8 @@ from heurlib.report.output import folder_for
 
 def compare(options: Namespace) -> None:
     files = [options.file, *options.more_files]
-    with folder_for(files, "compare", options.out, [options.raters, options.systems]) as out:
+    side_files = [options.raters, options.systems, options.candidates]
+    with folder_for(files, "compare", options.out, side_files) as out:
         result = run.compare(
             files,
             columns=parse_choices(options.column),
@@ -17,7 +18,11 @@ def compare(options: Namespace) -> None:
             missing=options.missing,
             raters=options.raters,
             scale=options.scale.split(",") if options.scale else (),
+            unordered=options.unordered,
             systems=options.systems,
+            candidates=options.candidates,
+            margin=options.margin,
+            allowance=options.allowance,
             error=options.error,
             seed=options.seed,
         )

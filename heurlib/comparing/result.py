@@ -12,8 +12,21 @@ class Comparison(Result):
     """The tables of a comparison. docs/compare.md describes their columns."""
 
     _tool, _title = "compare", "Rater pools compared"
-    _saved = ("communities", "items", "agreement", "systems")
+    _saved = (
+        "communities",
+        "items",
+        "agreement",
+        "systems",
+        "consensus",
+        "classes",
+        "confusion",
+        "stand_ins",
+    )
     communities: pd.DataFrame
     items: pd.DataFrame
     agreement: pd.DataFrame
     systems: pd.DataFrame
+    consensus: pd.DataFrame
+    classes: pd.DataFrame
+    confusion: pd.DataFrame
+    stand_ins: pd.DataFrame

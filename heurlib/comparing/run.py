@@ -1,19 +1,18 @@
-"""`heurlib.compare`: whether pools of raters give the same gold standard."""
+"""`heurlib.compare`: whether one pool of raters, or one model, can stand in for another."""
 
 import logging
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-import pandas as pd
 
 from heurlib import parameters
-from heurlib.communities import agreement, pools
-from heurlib.comparing import report
+from heurlib.communities.gold import GoldRule
+from heurlib.comparing import report, tables, wording
 from heurlib.comparing.result import Comparison
-from heurlib.comparing.systems import compare_rankings
 from heurlib.errors import HeurlibError
-from heurlib.inputs import account, own_ratings, rating_scales, side_files
+from heurlib.inputs import account, other_raters, own_ratings, rating_scales
 from heurlib.inputs.files import Source, paths, values
+from heurlib.inputs.own_ratings import RatingsUpload
 
 _log = logging.getLogger("heurlib")
 # Large inputs get fewer draws, so that each test visits about this many ratings in all.
@@ -21,15 +20,21 @@ _WORK = 2e8
 _FEWEST_DRAWS, _MOST_DRAWS = 199, 1999
 
 
-def _no_overlap(ratings: pd.DataFrame) -> HeurlibError:
-    rated = ratings.groupby("community").item_id
-    sizes = "; ".join(
-        f"'{name}' rated {items.nunique():,}, such as {items.iloc[0][:40]!r}"
-        for name, items in rated
-    )
-    return HeurlibError(
-        f"The communities share 0 items, so they cannot be compared: {sizes}. Check the item ids."
-    )
+def _settings(
+    upload: RatingsUpload, margin: float | None, error: float | None, seed: int
+) -> tables.Settings:
+    ratings, reading = upload.ratings, upload.reading
+    width = rating_scales.width(ratings.rating, reading)
+    if margin and margin >= width:
+        raise HeurlibError(
+            f"A margin of {margin:g} spans the whole scale, which is {width:g} wide."
+        )
+    margin = margin or width / 10
+    error = error or (0.1 if reading.is_classes else float(np.ptp(ratings.rating)) / 10 or 1.0)
+    work = len(ratings) * max(1, ratings.community.nunique() - 1)
+    draws = int(np.clip(_WORK / work, _FEWEST_DRAWS, _MOST_DRAWS))
+    rule = GoldRule(ratings.rating, reading.kind, width, margin)
+    return tables.Settings(reading, rule, margin, error, draws, seed)
 
 
 def compare(
@@ -40,90 +45,70 @@ def compare(
     missing: object = (),
     raters: Source | None = None,
     scale: Sequence[str] = (),
+    unordered: bool = False,
     systems: Source | None = None,
+    candidates: Source | None = None,
+    margin: float | None = None,
+    allowance: float = 0.1,
     error: float | None = None,
     seed: int = 0,
 ) -> Comparison:
-    """Say whether communities of raters differ in level and in ranking, beyond random pools.
+    """Say whether pools of raters give the same gold standard, and whether a model can stand in.
 
     `data` is a DataFrame, a file or a list of files, long or wide. `columns` maps roles to its
     column names. `header` names the columns of a file that has none, and `missing` the values that
     mean no answer. `raters` gives each rater's community, if `data` does not. `scale` lists ordered
-    labels from low to high. `systems` holds scores per item. `error` is the error wanted of an
-    item's mean, by default a tenth of the range of the ratings. docs/compare.md has the details.
+    labels from low to high, and `unordered` says that the ratings are classes. `systems` holds
+    scores per item, and `candidates` the ratings of would-be stand-ins, who get an `allowance`.
+    `margin` is the gap that still counts as agreement, and `error` the error wanted of an item's
+    mean. Both are a tenth of the scale by default. docs/compare.md has the details.
     """
     parameters.check_values({"seed": seed})
-    if error is not None and not 0 < error < np.inf:
-        raise HeurlibError(f"error must be a positive number of rating points, not {error}.")
+    for name, points in {"error": error, "margin": margin}.items():
+        if points is not None and not 0 < points < np.inf:
+            raise HeurlibError(f"{name} must be a positive number of rating points, not {points}.")
+    if not 0 <= allowance < 1:
+        raise HeurlibError(f"allowance must be from 0 to under 1, such as 0.1, not {allowance}.")
     _log.info("[1/3] Reading")
+    columns, codes = columns or {}, values.as_texts(missing)
     upload = own_ratings.read(
-        data, columns or {}, raters, scale, header=header, missing=values.as_texts(missing)
+        data, columns, raters, scale, header=header, missing=codes, unordered=unordered
     )
-    ratings, notes, scores = upload.ratings, list(upload.notes), None
-    sides = list(upload.side_files)
+    ratings, reading, notes = upload.ratings, upload.reading, list(upload.notes)
+    sides, by_system, stand_ins = list(upload.side_files), None, None
     if systems is not None:
-        sides.append(side := side_files.system_scores(systems, ratings))
-        scores = side.rows.pivot(index="item_id", columns="system", values="score")
+        sides.append(side := other_raters.systems(systems, upload))
+        by_system = side.rows.pivot(index="item_id", columns="system", values="score")
         notes.append(f"Systems: {side.note}")
+    if candidates is not None:
+        sides.append(side := other_raters.candidates(candidates, upload, columns, codes))
+        stand_ins = side.rows
+        notes.append(f"Candidates: {side.note}")
     _log.info(account.printed(upload.understood, notes, upload.kept, upload.left_out))
-    doubts = rating_scales.doubts(ratings)
-    notes += doubts
-    work = len(ratings) * (ratings.community.nunique() - 1)
-    draws = int(np.clip(_WORK / work, _FEWEST_DRAWS, _MOST_DRAWS))
-    resampling = {"resamples": draws, "seed": seed}
+    settings = _settings(upload, margin, error, seed)
 
     _log.info("[2/3] Comparing %s ratings", f"{len(ratings):,}")
-    each_pair, items, ranks = [], [], []
-    for a, b, rows in pools.pool_pairs(ratings):
-        both = rows[rows.community == a], rows[rows.community == b]
-        comparison = pools.compare_pools(rows, a, b, **resampling)
-        each_pair.append(comparison.assign(**agreement.between(*both)))
-        items.append(pools.item_tests(rows, a, b))
-        if scores is not None:
-            ranks += compare_rankings(rows, a, b, scores, resamples=_FEWEST_DRAWS, seed=seed)
-    if not each_pair:
-        raise _no_overlap(ratings)
-    if scores is not None and not ranks:
-        notes.append(
-            "Systems are not ranked: fewer than 3 shared items have a score from every system."
-        )
-    comparisons, per_item = pools.join_comparisons(each_pair), pd.concat(items, ignore_index=True)
-    ranked = pd.DataFrame(
-        ranks, columns=None if ranks else ["community_a", "community_b", "system"]
-    )
-
+    found = {"stand_ins": tables.of_stand_ins(ratings, stand_ins, reading, allowance)}
+    found |= tables.of_pairs(ratings, by_system, settings)
     _log.info("[3/3] Measuring agreement")
-    inter = agreement.inter_rater_agreement(
-        ratings, scale=upload.scale, resamples=min(draws, 500), seed=seed
-    )
-    intra = agreement.intra_rater_agreement(ratings, **resampling)
-    error = error or float(np.ptp(ratings.rating)) / 10 or 1.0
-    html = report.render(
-        upload, comparisons, per_item, inter, intra, ranked, notes=notes, error=error, draws=draws
-    )
-    kinds = pd.concat(
-        [inter.assign(kind="between raters"), intra.assign(kind="within a rater")],
-        ignore_index=True,
-    )
-    pairs = report.by_pair(comparisons)
-    lines = [
-        f"{a} against {b}: {report.verdict(pair)} {report.direction(pair, a, upload.higher_label)}"
-        for (a, b), pair in pairs.items()
-    ]
+    found |= tables.of_pools(ratings, settings)
+    pools = tables.pool_sizes(ratings, found["agreement"], settings)
+
+    headlines = wording.headlines(found, pools, reading.higher_label)
+    warnings = rating_scales.doubts(ratings, reading)
+    if by_system is not None and found["systems"].empty:
+        warnings.append(
+            "Systems are not ranked: that needs two pools, and 3 items that all systems scored."
+        )
+    html = report.render(upload, found, pools, settings, headlines, notes=notes, warnings=warnings)
     if len(upload.left_out):
-        doubts.append(f"Left out, and listed in left_out.csv: {len(upload.left_out):,}.")
-    communities = pools.one_row_per_pair(comparisons)
-    if upload.higher_label:
-        communities["gap_in_share_of"] = upload.higher_label
+        warnings.append(f"Left out, and listed in left_out.csv: {len(upload.left_out):,}.")
     return Comparison(
-        communities,
-        per_item,
-        kinds,
-        ranked,
+        **found,
         left_out=upload.left_out,
         side_rows_left_out=account.side_rows_left_out(sides),
         _inputs=paths(data),
-        _side_files=[*paths(raters), *paths(systems)],
-        _summary="\n".join([*map(str.strip, lines), *doubts]),
+        _side_files=[*paths(raters), *paths(systems), *paths(candidates)],
+        _summary="\n".join(values.printable(str(line)) for line in [*headlines, *warnings]),
         _html=html,
     )

@@ -4,45 +4,81 @@ import numpy as np
 import pandas as pd
 
 from heurlib import stats
+from heurlib.communities import gold
 from heurlib.communities.pools import Consensus
 from heurlib.stats import Floats, spearman
 
-
-def _performance(scores: Floats, gold: Floats) -> Floats:
-    return np.asarray(spearman(*np.broadcast_arrays(scores.T, gold)))
+_FEWEST_ITEMS = 3
 
 
-def _swaps(scores: Floats, gold_a: Floats, gold_b: Floats) -> int:
-    a, b = (
-        _performance(scores, np.where(np.isfinite(gold_a + gold_b), g, np.nan))
-        for g in (gold_a, gold_b)
-    )
-    return int((np.subtract.outer(a, a) * np.subtract.outer(b, b) < 0).sum() // 2)
+def _spearmans(scores: Floats, gold_a: Floats, gold_b: Floats) -> Floats:
+    """A row per pool and a column per system, on the items that both pools rated."""
+    golds = np.where(np.isfinite(gold_a + gold_b), [gold_a, gold_b], np.nan)
+    return np.array([spearman(*np.broadcast_arrays(scores.T, one)) for one in golds])
 
 
-def compare_rankings(
+def _swaps(performances: Floats) -> float:
+    """The pairs of systems that the two pools put in opposite orders. Undefined if a rank is."""
+    a, b = (np.subtract.outer(row, row) for row in performances)
+    return (a * b < 0).sum() // 2 if np.isfinite(performances).all() else np.nan
+
+
+def _table(systems: pd.Index, measure: str, performances: Floats, **first: object) -> pd.DataFrame:
+    table = pd.DataFrame({"system": systems}).assign(**first)
+    table = table[["community_a", "community_b", "system", "items"]]
+    for side, values in zip("ab", performances, strict=True):
+        table[f"{measure}_{side}"] = values
+        table[f"rank_{side}"] = table[f"{measure}_{side}"].rank(ascending=False, method="min")
+    return table.assign(swaps=_swaps(performances), p_swaps=np.nan).sort_values("rank_a")
+
+
+def by_scores(
     rows: pd.DataFrame, a: str, b: str, scores: pd.DataFrame, *, resamples: int, seed: int
-) -> list[dict[str, object]]:
+) -> pd.DataFrame | None:
     """A row per system: its Spearman and rank under each pool, on items that all systems scored.
 
     `p_swaps` is how often random pools of the same sizes swap as many pairs of systems.
     """
     complete = scores.dropna()
     rows = rows[rows.item_id.isin(complete.index)]
-    if rows.item_id.nunique() < 3:
-        return []
+    if rows.item_id.nunique() < _FEWEST_ITEMS:
+        return None
     consensus = Consensus(rows)
     values, inside = complete.loc[consensus.items].to_numpy(float), consensus.community == a
-    golds = consensus.means(inside), consensus.means(~inside)
-    table = pd.DataFrame(
-        {"community_a": a, "community_b": b, "system": scores.columns, "items": len(values)}
-    )
-    for side, gold in zip("ab", golds, strict=True):
-        table[f"spearman_{side}"] = _performance(values, gold)
-        table[f"rank_{side}"] = table[f"spearman_{side}"].rank(ascending=False, method="min")
-    swaps = _swaps(values, *golds)
+    observed = _spearmans(values, consensus.means(inside), consensus.means(~inside))
     testable = min(inside.sum(), (~inside).sum()) > 1
     batches = consensus.random_pools(inside, resamples * testable, seed)
-    dealt = [_swaps(values, *pools) for batch in batches for pools in zip(*batch, strict=True)]
-    table = table.assign(swaps=swaps, p_swaps=stats.share_beyond(swaps, dealt))
-    return list(table.sort_values("rank_a").to_dict("records"))
+    dealt = [
+        _swaps(_spearmans(values, *two)) for batch in batches for two in zip(*batch, strict=True)
+    ]
+    table = _table(
+        scores.columns, "spearman", observed, community_a=a, community_b=b, items=len(values)
+    )
+    return table.assign(p_swaps=stats.share_beyond(_swaps(observed), dealt))
+
+
+def by_labels(
+    rows: pd.DataFrame, a: str, b: str, labels: pd.DataFrame, rule: gold.GoldRule
+) -> pd.DataFrame | None:
+    """The same for classes, by accuracy on the items where both pools have a majority."""
+    golds = gold.consensus(rows, rule).pivot(index="item_id", columns="community", values="label")
+    golds, labels = golds[[a, b]].dropna().align(labels.dropna(), join="inner", axis=0)
+    if len(golds) < _FEWEST_ITEMS:
+        return None
+    accuracies = np.array([labels.eq(golds[name], axis=0).mean() for name in (a, b)])
+    return _table(
+        labels.columns, "accuracy", accuracies, community_a=a, community_b=b, items=len(golds)
+    )
+
+
+def best_system(ranked: pd.DataFrame) -> str:
+    """A sentence on whether one pair of pools names the same system as the best."""
+    if ranked.swaps.isna().any():
+        return "The systems cannot be ranked: some system's or pool's values do not vary."
+    first, second = (
+        " and ".join(sorted(ranked.system[ranked[f"rank_{side}"] == 1])) for side in "ab"
+    )
+    if first == second:
+        return f"Both put the same system first: {first}."
+    a, b = ranked.community_a.iloc[0], ranked.community_b.iloc[0]
+    return f"The best system changes: {first} for {a}, and {second} for {b}."

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from heurlib.data.tables import Scale
 from heurlib.errors import HeurlibError
 from heurlib.inputs import account, files, rating_scales, rating_shapes, side_files
 from heurlib.inputs.files import Table, lists, prolific, roles, values
 from heurlib.inputs.rating_shapes import POOLS, USUAL, USUAL_NAMES, LongTable
 
 _MOST_COMMUNITIES = 20
+_ONE_POOL = "all raters"
 
 
 @dataclass(frozen=True)
 class RatingsUpload:
     """A user's ratings, with an account of how they were read and what was left out.
 
-    `rows` has each rating's row in its file. Of two labels, `higher_label` counts 1.
+    `rows` has each rating's row in its file.
     """
 
     ratings: pd.DataFrame
@@ -27,8 +27,7 @@ class RatingsUpload:
     understood: dict[str, str]
     notes: tuple[str, ...]
     left_out: pd.DataFrame
-    scale: Scale
-    higher_label: str
+    reading: rating_scales.Reading
     side_files: tuple[account.SideFile, ...]
 
     @property
@@ -119,12 +118,12 @@ def read(
     *,
     header: Sequence[str] | None = None,
     missing: Sequence[str] = (),
+    unordered: bool = False,
 ) -> RatingsUpload:
     """Read a long or wide table. `chosen` maps roles to columns, and `scale` orders labels."""
     roles.check_roles(chosen, USUAL)
     table = files.read(source, [*USUAL_NAMES, "word1", "word2", *chosen.values()], header)
     column = _community_column(table, chosen) if raters is None else None
-    no_community = roles.missing(table, "community", "the pool of the rater")
     long = rating_shapes.as_long(table, rating_shapes.Hints(chosen, scale, missing, column))
     table, understood, sides = long.table, dict(long.understood), []
     who, what = values.names(table.cells[long.rater]), rating_shapes.ids(table, long.items)
@@ -135,23 +134,30 @@ def read(
         community, understood["community"] = _community_names(table, column, missing), f"'{column}'"
     else:
         community, understood["community"] = _communities_by_name(who)
-        if long.rater != rating_shapes.RATER or community.nunique() < 2:
-            raise HeurlibError(f"{no_community} Or give --raters FILE.")
+        if long.rater != rating_shapes.RATER or chosen.get("community") == "":
+            community = pd.Series(_ONE_POOL, who.index)
+            understood["community"] = (
+                "no column, so all are one pool. To compare pools, add --column community=NAME "
+                "or --raters FILE"
+            )
     table = table.without(who == "", "it has no rater")
     table = table.without(what.str.strip(" /") == "", "it has no item")
     table = table.without(community == "", "its rater has no community")
     table = rating_scales.only_answers(table, long.rating, scale, missing)
     names = sorted(community[table.cells.index].unique())
-    if not 2 <= len(names) <= _MOST_COMMUNITIES:
+    if not 1 <= len(names) <= _MOST_COMMUNITIES:
         raise HeurlibError(
-            f"{table.source}: a comparison takes 2 to {_MOST_COMMUNITIES} communities, and "
+            f"{table.source}: a comparison takes 1 to {_MOST_COMMUNITIES} communities, and "
             f"{understood['community']} gives {len(names)} ({roles.listing(names, 5)})."
-            f"{table.why_left_out()} Choose another with --column community=NAME."
+            f"{table.why_left_out()} Choose another with --column community=NAME, or none "
+            "with --column community="
         )
-    scaled = rating_scales.as_numbers(table, long.rating, scale)
-    understood["rating"] += f", read as {scaled.how}"
+    reading = rating_scales.reading_of(table, long.rating, scale, unordered=unordered)
+    numbers = reading.of(table, long.rating)
+    span = "" if reading.labels else f" from {numbers.min():g} to {numbers.max():g}"
+    understood["rating"] += f", read as {reading.how}{span}"
     ratings = pd.DataFrame(
-        {"rater_id": who, "item_id": what, "rating": scaled.numbers, "community": community},
+        {"rater_id": who, "item_id": what, "rating": numbers, "community": community},
         table.cells.index,
     )
     ratings["repeat"] = ratings.duplicated(["community", "rater_id", "item_id"])
@@ -164,7 +170,6 @@ def read(
         understood,
         table.notes,
         table.rows_left_out(),
-        scaled.kind,
-        scaled.higher_label,
+        reading,
         tuple(sides),
     )

@@ -1,8 +1,9 @@
-"""Ratings as numbers: from numbers, from two labels, or from labels in an order."""
+"""Ratings as numbers: from numbers, from labels in an order, or from unordered classes."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 
 import pandas as pd
 
@@ -29,6 +30,9 @@ _USUAL_SCALES = [
     ["strongly disagree", "disagree", "neutral", "agree", "strongly agree"],
     ["strongly disagree", "disagree", "neither agree nor disagree", "agree", "strongly agree"],
 ]
+_MOST_CLASSES = 200
+# Up to this many whole numbers could as well be codes for classes.
+_MOST_POINTS = 20
 _LARGE_CODES = [66, 77, 88, 97, 98, 99, 555, 666, 777, 888, 997, 998, 999, 9999]
 # With fewer ratings, points of a scale can go unused by chance.
 _ENOUGH_TO_SEE_A_GAP = 30
@@ -38,13 +42,48 @@ _NUMBERED_LABEL = r"^(-?\d+)\s*[-\u2013=:(.]\s*[^\d\s].*"
 
 
 @dataclass(frozen=True)
-class Scaled:
-    """Ratings as `numbers`, and `how` they were read. Of two labels, `higher_label` counts 1."""
+class Reading:
+    """How a file's ratings become numbers. Each of the `labels` counts as its place among them."""
 
-    numbers: pd.Series
-    how: str
     kind: Scale
-    higher_label: str = ""
+    how: str
+    labels: tuple[str, ...] = ()
+
+    @property
+    def is_classes(self) -> bool:
+        return self.kind is Scale.UNORDERED
+
+    @property
+    def higher_label(self) -> str:
+        """Of two labels in an order, the one that counts 1."""
+        return self.labels[1] if len(self.labels) == 2 and not self.is_classes else ""
+
+    def of(self, table: Table, name: str) -> pd.Series:
+        """A column's ratings as numbers. A class that is not among the labels is -1."""
+        if not self.labels:
+            return _numbers(table, name)
+        spelling = class_words if self.is_classes else values.keywords
+        places = {label: at for at, label in enumerate(spelling(pd.Series(self.labels)))}
+        numbers = spelling(table.cells[name]).map(places).astype(float)
+        if self.is_classes and numbers.notna().any():
+            return numbers.fillna(-1)
+        if numbers.isna().any():
+            raise table.fault(
+                numbers.isna().idxmax(),
+                name,
+                f"is not on the scale ({roles.listing(self.labels, 12)}). Correct it, add it to "
+                "--scale, or name it with --missing.",
+            )
+        return numbers
+
+    def named(self, numbers: pd.Series) -> pd.Series:
+        """Numbers as the labels that they stand for."""
+        return numbers.map(dict(enumerate(self.labels))) if self.labels else numbers
+
+
+def class_words(column: pd.Series) -> pd.Series:
+    """Cells that name the same class give the same word, in any letter case, and as 1 or 1.0."""
+    return values.keywords(column).str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
 
 
 def _is_unknown(words: pd.Series) -> pd.Series:
@@ -53,7 +92,7 @@ def _is_unknown(words: pd.Series) -> pd.Series:
     )
 
 
-def _is_numeric(words: pd.Series) -> pd.Series:
+def is_numeric(words: pd.Series) -> pd.Series:
     verdicts = {
         w: bool(re.fullmatch(_NUMBER, w) or re.match(_NUMBERED_LABEL, w)) for w in words.unique()
     }
@@ -65,7 +104,7 @@ def fits(words: pd.Series, scale: Sequence[str]) -> bool:
     known = {
         values.plain(label) for labels in ([scale] if scale else _USUAL_SCALES) for label in labels
     }
-    return bool(len(words) and (words.isin(known) | _is_numeric(words)).mean() > 0.5)
+    return bool(len(words) and (words.isin(known) | is_numeric(words)).mean() > 0.5)
 
 
 def far_outside(numbers: pd.Series, low: float, high: float) -> pd.Series:
@@ -82,7 +121,7 @@ def only_answers(table: Table, name: str, scale: Sequence[str], missing: Sequenc
     unscaled = ~words.isin([values.plain(label) for label in scale])
     absent, unknown = words.isin(values.NO_VALUE) & unscaled, _is_unknown(words) & unscaled
     # Among numbers, `None` is how a program wrote nothing. Among words, it is one of them.
-    if not scale and _is_numeric(words[~absent & ~unknown]).mean() <= 0.5:
+    if not scale and is_numeric(words[~absent & ~unknown]).mean() <= 0.5:
         absent &= words != "none"
     return table.without(absent, "it has no rating").without(unknown, "the rater did not know")
 
@@ -119,52 +158,101 @@ def _refuse_missing_codes(table: Table, name: str, numbers: pd.Series) -> None:
         )
 
 
-def doubts(ratings: pd.DataFrame) -> list[str]:
-    """One typo, such as 44 for 4, can hide a real gap. It is kept, as a scale may have a tail."""
-    low = ratings.rating.quantile(0.01, interpolation="higher")
-    high = ratings.rating.quantile(0.99, interpolation="lower")
-    far = ratings[far_outside(ratings.rating, low, high)]
-    if far.empty:
+def _typos(ratings: pd.Series) -> tuple[pd.Series, float, float]:
+    """Which ratings lie far outside the usual range, and that range."""
+    low = ratings.quantile(0.01, interpolation="higher")
+    high = ratings.quantile(0.99, interpolation="lower")
+    return far_outside(ratings, low, high), low, high
+
+
+def width(ratings: pd.Series, reading: Reading) -> float:
+    """From one end of the scale to the other, which no typo may stretch. Shares run to 1."""
+    if reading.labels:
+        return 1.0 if reading.is_classes else max(1.0, len(reading.labels) - 1)
+    usual = ratings[~_typos(ratings)[0]]
+    return float(usual.max() - usual.min()) or 1.0
+
+
+def doubts(ratings: pd.DataFrame, reading: Reading) -> list[str]:
+    """What the user should check, because a verdict rests on it and the file cannot settle it."""
+    if reading.is_classes:
+        return [
+            f"The ratings are taken as {len(reading.labels)} classes with no order. "
+            "If they have one, give it with --scale."
+        ]
+    if reading.labels:
         return []
-    first = far.iloc[0]
-    return [
-        f"Check for typos, which can change the verdict. Ratings far outside the usual {low:g} to "
-        f"{high:g}: {len(far):,}, such as {first.rating:g} by {first.rater_id[:60]!r} "
-        f"for {first.item_id[:60]!r}."
-    ]
+    # One typo, such as 44 for 4, can hide a real gap. It is kept, as a scale may have a tail.
+    is_far, low, high = _typos(ratings.rating)
+    points, found = ratings.rating[~is_far].unique(), []
+    if 2 < len(points) <= _MOST_POINTS and (points % 1 == 0).all():
+        found.append(
+            f"The numbers {points.min():g} to {points.max():g} are taken as a scale, and averaged. "
+            "If they are codes for classes, add --unordered."
+        )
+    for first in ratings[is_far][:1].itertuples():
+        found.append(
+            f"Check for typos, which can change the verdict. Ratings far outside the usual {low:g} "
+            f"to {high:g}: {is_far.sum():,}, such as {first.rating:g} by {first.rater_id[:60]!r} "
+            f"for {first.item_id[:60]!r}."
+        )
+    return found
 
 
-def as_numbers(table: Table, name: str, scale: Sequence[str]) -> Scaled:
-    """The ratings in this column, from numbers, from `scale`, or from a usual scale's labels."""
+def _numbers(table: Table, name: str) -> pd.Series:
+    words = values.keywords(table.cells[name])
+    bare = words.map({word: re.sub(_NUMBERED_LABEL, r"\1", word) for word in words.unique()})
+    column = replace(table, cells=bare.to_frame(name))
+    numbers = values.numbers(column, name, values.CORRECT_OR_MISSING)
+    _refuse_missing_codes(table, name, numbers)
+    return numbers
+
+
+def _refuse_misspelt_scale(table: Table, name: str, words: pd.Series) -> None:
+    """One slip of the keyboard must not turn a scale into classes."""
+    seen = set(words.unique())
+    for levels in (s for s in _USUAL_SCALES if len(seen & set(s)) > 1):
+        strays = seen - set(levels)
+        if words.isin(strays).mean() < 0.05 and all(
+            get_close_matches(s, levels, 1, 0.8) for s in strays
+        ):
+            problem = "looks like a misspelt point of a scale. Correct it, or add --unordered."
+            raise table.fault(words.isin(strays).idxmax(), name, problem)
+
+
+def as_classes(table: Table, name: str) -> Reading:
+    """The classes in their order of appearance, so that no figure depends on their names."""
+    cells = table.cells[name]
+    spelt = values.names(cells).groupby(class_words(cells), sort=False).first()
+    if len(spelt) > _MOST_CLASSES:
+        raise HeurlibError(
+            f"{table.source}: the column '{name}' has {len(spelt):,} different labels, and the "
+            f"limit is {_MOST_CLASSES} classes. If it is free text, name another with --column."
+        )
+    how = f"{len(spelt)} classes with no order: {roles.listing(sorted(spelt), 12)}"
+    return Reading(Scale.UNORDERED, how, tuple(spelt))
+
+
+def reading_of(
+    table: Table, name: str, scale: Sequence[str], *, unordered: bool = False
+) -> Reading:
+    """How to read this column: as numbers, by `scale`, by a usual scale, or else as classes."""
     words = values.keywords(table.cells[name])
     levels = [values.plain(label) for label in scale]
     if len(set(levels)) < len(levels):
         raise HeurlibError("--scale names a label twice. List each once, from low to high.")
-    if not levels and _is_numeric(words).mean() > 0.5:
-        bare = words.map({word: re.sub(_NUMBERED_LABEL, r"\1", word) for word in words.unique()})
-        column = replace(table, cells=bare.to_frame(name))
-        numbers = values.numbers(column, name, values.CORRECT_OR_MISSING)
-        _refuse_missing_codes(table, name, numbers)
-        how = f"numbers from {numbers.min():g} to {numbers.max():g}"
-        return Scaled(numbers, how, Scale.INTERVAL)
+    if unordered and levels:
+        raise HeurlibError("--scale gives an order, and --unordered denies one. Leave one out.")
+    if unordered:
+        return as_classes(table, name)
+    if not levels and is_numeric(words).mean() > 0.5:
+        return Reading(Scale.INTERVAL, "numbers")
     seen = sorted(words.unique())
     levels = levels or next(
         (s for s in _USUAL_SCALES if set(seen) <= set(s)), seen if len(seen) < 3 else []
     )
     if not levels:
-        raise HeurlibError(
-            f"{table.source}: the order of the labels {roles.listing(seen, 12)} is not known. "
-            "Give it from low to high, as in --scale poor,fair,good. Name a label that means no "
-            "answer with --missing."
-        )
-    numbers = words.map({label: place for place, label in enumerate(levels)}).astype(float)
-    if numbers.isna().any():
-        raise table.fault(
-            numbers.isna().idxmax(),
-            name,
-            "is not on the scale. Add it to --scale, or name it with --missing.",
-        )
+        _refuse_misspelt_scale(table, name, words)
+        return as_classes(table, name)
     how = ", ".join(f"{label} = {n}" for n, label in enumerate(levels))
-    if len(levels) > 2:
-        return Scaled(numbers, how, Scale.ORDINAL)
-    return Scaled(numbers, how, Scale.INTERVAL, levels[-1])
+    return Reading(Scale.ORDINAL if len(levels) > 2 else Scale.INTERVAL, how, tuple(levels))

@@ -1,6 +1,7 @@
 """A table of ratings as a row per rating, from that shape or from a row per rater or per item."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -139,16 +140,30 @@ def _refuse_repeats(
         )
 
 
+def _shared_words(columns: Mapping[str, pd.Series]) -> list[str]:
+    """The words of columns of classes: those that several share, if the columns are not numbers."""
+    used = Counter(word for words in columns.values() for word in words.unique())
+    shared = [word for word, count in used.items() if count >= max(2, len(columns) / 3)]
+    has_numbers = (
+        sum(rating_scales.is_numeric(words).mean() > 0.5 for words in columns.values()) > 1
+    )
+    return [] if has_numbers else shared
+
+
 def _rating_columns(table: Table, keys: list[str], role: str, hints: Hints) -> list[str]:
     """The columns of a wide table that hold ratings, if nothing speaks against them."""
     other = {*keys, hints.community, *table.bookkeeping}
-    answers = {}
+    filled = {}
     for name in table.cells:
         if name not in other and not _NEVER_RATINGS.fullmatch(roles.key(name)):
             words = _answered(table.cells[name])
-            words = words[~values.is_among(words, hints.missing)]
-            if rating_scales.fits(words, hints.scale):
-                answers[name] = words
+            filled[name] = words[~values.is_among(words, hints.missing)]
+    classes = () if hints.scale else _shared_words(filled)
+    answers = {
+        name: words
+        for name, words in filled.items()
+        if rating_scales.fits(words, hints.scale) or words.isin(classes).mean() > 0.5
+    }
     if len(answers) < 2:
         return []
     _refuse_repeats(table, ids(table, keys), answers, role)

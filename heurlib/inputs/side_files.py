@@ -98,7 +98,9 @@ def _read(source: files.Source, ours: pd.Series, kind: str, value: str, cells: _
     what = str(ours.name)
     table = files.read(source, [*_USUAL_IDS[what].split(), kind, value])
     joined, ids = _join_column(table, ours)
-    wanted = {kind: "system model" if kind == "system" else kind, value: value}
+    wanted = {kind: kind, value: value}
+    if kind == "system":
+        wanted = {kind: "system model", value: "score label"}
     kinds, held = (roles.find(table, role, names, {}) for role, names in wanted.items())
     if held and kinds:
         names = values.texts(table.cells[kinds])
@@ -148,9 +150,11 @@ def scores(source: files.Source, examples: pd.DataFrame) -> SideFile:
     return _read(source, examples.annotator_id, "test", "score", values.numbers)
 
 
-def system_scores(source: files.Source, ratings: pd.DataFrame) -> SideFile:
-    """Each system's score for each item."""
-    return _read(source, ratings.item_id, "system", "score", values.numbers)
+def system_scores(
+    source: files.Source, ratings: pd.DataFrame, cells: _Reader = values.numbers
+) -> SideFile:
+    """Each system's score for each item, which `cells` reads from a column."""
+    return _read(source, ratings.item_id, "system", "score", cells)
 
 
 def labels(source: files.Source, examples: pd.DataFrame) -> SideFile:

@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from heurlib import HeurlibError
 from heurlib.communities import agreement, consensus, pools, survey
 from heurlib.data import demo_raters, rater_sets
 from heurlib.data.tables import Scale
@@ -62,10 +61,10 @@ def test_agreement_equals_a_visit_to_every_pair(table):
         assert list(agreement.between(*sides).values()) == pytest.approx(expected)
 
 
-@given(cells, st.sampled_from(["interval", "ordinal"]))
+@given(cells, st.sampled_from(["interval", "ordinal", "nominal"]))
 def test_alpha_equals_the_krippendorff_package(table, level):
     ratings = ratings_of(table)
-    found = measured(ratings, scale=Scale(level))["alpha"]
+    found = measured(ratings, scale=Scale(level.replace("nominal", "unordered")))["alpha"]
     if ratings.rating[ratings.item_id.duplicated(keep=False)].nunique() < 2:
         assert np.isnan(found)
     else:
@@ -73,11 +72,6 @@ def test_alpha_equals_the_krippendorff_package(table, level):
         assert found == pytest.approx(
             krippendorff.alpha(dense.to_numpy(), level_of_measurement=level)
         )
-
-
-def test_classes_without_an_order_are_never_measured_as_numbers():
-    with pytest.raises(HeurlibError, match="need an order"):
-        measured(ratings_of({("a", "x"): 0.0, ("b", "x"): 2.0}), scale=Scale.UNORDERED)
 
 
 def test_raters_needed_and_repeats_worked_out_on_paper():

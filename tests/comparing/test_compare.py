@@ -47,7 +47,8 @@ def test_a_shift_and_a_split_item_are_found(long):
     assert pair.gap_low < (-11 + 3) / 12 < pair.gap_high
     assert pair.p_value < 0.05 and pair.spearman < pair.baseline_low
     assert found.items.item_id.iloc[0] == "00"
-    assert "The level differs; the ranking of items differs" in repr(found)
+    without_it = heurlib.compare(long[long["item"] != "00"])
+    assert repr(without_it).startswith("crowd against expert: disagree. The gap in level")
 
 
 def test_wide_files_and_a_file_of_raters_give_the_same_ratings(long):
@@ -99,19 +100,21 @@ def test_a_pool_of_one_is_described_and_not_tested(long, tmp_path):
     assert found.communities[["mean_gap", "spearman"]].notna().all(axis=None)
     assert found.items.p.isna().all()
     html = found.save(tmp_path).read_text()
-    assert "No test is possible" in html and not re.search(r"\bnan\b", html)
+    assert found.communities.verdict.item() == found.stand_ins.verdict.item() == "cannot_tell"
+    assert not re.search(r"\bnan\b", html)
 
 
-def test_three_raters_a_side_are_too_few_for_a_verdict(long):
-    found = heurlib.compare(long[long.rater.str[-1] < "3"])
-    assert "Too few raters" in repr(found) and found.communities.gap_low.isna().all()
+def test_three_raters_on_six_items_cannot_tell(long):
+    found = heurlib.compare(long[(long.rater.str[-1] < "3") & (long["item"] > "05")])
+    assert found.communities.verdict.item() == "cannot_tell" and "more items" in repr(found)
+    assert found.communities.gap_low.isna().all()
 
 
 def test_unanimous_ratings_have_raw_agreement_and_no_alpha(long):
     found = heurlib.compare(long.assign(rating=1))
     measures = found.agreement.set_index("measure").estimate
     assert measures["alpha"].isna().all() and (measures["percent_equal"] == 100).all()
-    assert found.communities.p_value.item() == 1
+    assert found.communities[["p_value", "verdict"]].iloc[0].tolist() == [1, "cannot_tell"]
 
 
 def test_systems_change_places_with_the_pool(long):
@@ -122,13 +125,27 @@ def test_systems_change_places_with_the_pool(long):
         "like_expert": {"rank_a": 2, "rank_b": 1},
     }
     assert (found.swaps == 1).all()
+    assert "The best system changes: like_crowd for" in str(heurlib.compare(long, systems=systems))
+
+
+def test_ranks_that_are_undefined_are_not_called_the_same(long):
+    found = heurlib.compare(long, systems=pd.DataFrame({"item": long["item"][:12], "a": 1, "b": 2}))
+    assert "cannot be ranked" in str(found) and "change places" not in found._repr_html_()
+
+
+def test_one_pool_alone_gets_its_agreement_and_consensus(long):
+    crowd = long[long.group == "crowd"]
+    found = heurlib.compare(crowd.drop(columns="group"))
+    assert found.communities.empty and "all raters: one pool. Its alpha is" in str(found)
+    assert found.consensus["mean"].tolist() == crowd.groupby("item").rating.mean().tolist()
+    assert found.agreement.estimate.equals(heurlib.compare(crowd).agreement.estimate)
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         (lambda t: t.assign(item=t.group + t["item"]), "share 0 items.*'crowd' rated 12"),
-        (lambda t: t.assign(group="all"), "2 to 20 communities.*gives 1"),
+        (lambda t: t.assign(group=t.index % 21), "1 to 20 communities.*gives 21"),
         (lambda t: t.assign(pool="x"), "'group', 'pool'"),
         (lambda t: t.assign(rating=t.rating.mask(t.index == 2, -99)), "row 3.*code for no answer"),
         (
@@ -137,9 +154,9 @@ def test_systems_change_places_with_the_pool(long):
             ),
             "'years' may or may not",
         ),
-        (lambda t: t.drop(columns="group"), "--raters FILE"),
         (lambda t: t.drop(columns="item").assign(x=1, y=2), "--column item=NAME"),
-        (lambda t: t.assign(rating=t.rating.map(dict(enumerate("pqrstu")))), "--scale"),
+        (lambda t: t.assign(rating=["highh", *["high"] * 139, *["low"] * 100]), "row 1.*misspelt"),
+        (lambda t: t.assign(rating="text " + t.index.astype(str)), "limit is 200 classes"),
         (
             lambda t: t.assign(rating=t.rating.astype(str).mask(t.index == 4, "hm")),
             "row 5, column 'rating'",
@@ -170,9 +187,10 @@ def test_the_command_with_three_communities_keeps_text_as_text(long, tmp_path):
 
 
 def test_a_typo_and_what_is_left_out_are_named_beside_the_verdict(long):
-    assert len(str(heurlib.compare(long)).splitlines()) == 1
+    assert "typos" not in str(heurlib.compare(long))
     typed = long.rating.mask(long.index == 2, 44).mask(long.index == 3)
     found = heurlib.compare(long.assign(rating=typed))
     assert "1, such as 44 by 'crowd_0' for '02'" in str(found)
     assert "left_out.csv: 1." in str(found)
+    assert found.communities.margin.item() == heurlib.compare(long).communities.margin.item()
     assert "Check for typos" in found._repr_html_()

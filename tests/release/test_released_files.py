@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from io import BytesIO
 from pathlib import Path
 
 import pandas as pd
@@ -58,10 +59,12 @@ def test_a_released_result_is_replaced_by_an_equal_one_beside_the_users_files(
     after = contents(out, "**/[!.]*")
     aside = {name: after.pop(name) for name in list(after) if name.parts[0] == "moved-aside"}
     assert aside[Path("moved-aside/changed-1/report.html")] == b"changed by the user"
-    assert after.keys() == before.keys()
-    # The intervals of agreement come from other random draws than the release's.
-    changed = {str(name) for name in before if before[name] != after[name]}
-    assert changed == ({"agreement.csv", "report.html"} if tool == "compare" else set())
+    assert after.keys() >= before.keys()
+    for name in (name for name in before if name.suffix != ".html" and before[name] != after[name]):
+        old, new = (pd.read_csv(BytesIO(files[name])) for files in (before, after))
+        # Columns are only added. The intervals of agreement come from other random draws.
+        same = old.columns.drop(["ci_low", "ci_high"], errors="ignore")
+        assert list(new)[: old.shape[1]] == list(old) and old[same].equals(new[same]), name
     assert "<h1>" in (out / "report.html").read_text("utf-8")
 
 

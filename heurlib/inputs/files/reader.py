@@ -64,7 +64,7 @@ def _table(content: Content, header: grids.Header) -> Table:
         case ".xlsx" | ".xlsm":
             return grids.read_workbook(content, header)
         case ".json" | ".jsonl" | ".ndjson":
-            return _noting_encoding(records.read_json(content), content)
+            return _noting_encoding(records.read_json(content, header), content)
         case ".parquet":
             return records.read_parquet(content)
     raise HeurlibError(

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from heurlib.errors import HeurlibError
 from heurlib.inputs.files import limits
 from heurlib.inputs.files.contents import Content
-from heurlib.inputs.files.grids import distinct_names
+from heurlib.inputs.files.grids import Header, distinct_names
 from heurlib.inputs.files.table import Table
 
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -101,7 +101,16 @@ def _is_json_lines(content: Content) -> bool:
     return named_so or bool(re.match(r"\{[^\r\n]*\}\s*[\r\n]\s*\{", start))
 
 
-def _records(content: Content) -> Iterator[tuple[int, Any]]:
+def _is_by_rater(document: Any, header: Header) -> bool:
+    """Whether it is `{rater: {item: label}}`, and not columns or rows under their names."""
+    if not isinstance(document, dict) or not all(isinstance(v, dict) for v in document.values()):
+        return False
+    inner: dict[str, Any] = next(iter(document.values()), {})
+    is_flat = not any(isinstance(value, _NESTED) for value in inner.values())
+    return is_flat and max(header.familiar(list(keys)) for keys in (document, inner)) < 2
+
+
+def _records(content: Content, header: Header) -> Iterator[tuple[int, Any]]:
     source = content.source
     if _is_json_lines(content):
         for number, line in enumerate(content.lines(), 1):
@@ -110,6 +119,12 @@ def _records(content: Content) -> Iterator[tuple[int, Any]]:
         return
     limits.check(len(content.data), limits.DOCUMENT_BYTES, "bytes of JSON (use JSON Lines)", source)
     document = _loads(content.text().read(), source, 1)
+    if _is_by_rater(document, header):
+        document = [
+            {"rater": rater, "item": item, "label": label}
+            for rater, labels in document.items()
+            for item, label in labels.items()
+        ]
     if isinstance(document, dict):
         lists = [
             v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)
@@ -120,9 +135,9 @@ def _records(content: Content) -> Iterator[tuple[int, Any]]:
     yield from enumerate(document, 1)
 
 
-def read_json(content: Content) -> Table:
+def read_json(content: Content, header: Header) -> Table:
     records, numbers, shared, columns = [], [], dict[str, str](), set[str]()
-    for number, record in _records(content):
+    for number, record in _records(content, header):
         where = f"{content.source}, row {number}"
         if not isinstance(record, dict):
             raise HeurlibError(f"{where} must be a JSON object, with a key for each column.")

@@ -1,0 +1,177 @@
+"""How alike two pools' gold standards are, once the noise in each is allowed for.
+
+A rating is a number, or for classes a vector with a 1 for its class, so one method serves both.
+What two different raters of an item share is signal, and the rest of a rating is noise.
+"""
+
+from dataclasses import astuple, dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.stats import t as t_distribution
+
+from heurlib.data.tables import Scale
+from heurlib.stats import Floats
+
+# Two one-sided tests at 5% are one interval of 90%.
+_ONE_SIDED = 0.05
+_MOST_GROUPS, _FEWEST_GROUPS, _WORK = 100, 20, 2e7
+_SLACK = 1e-12
+
+
+@dataclass(frozen=True)
+class Sizes:
+    raters_a: int
+    raters_b: int
+    items: int
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A value, and the variance that it owes to each pool's raters and to the items."""
+
+    value: float
+    variances: tuple[float, ...]
+    sizes: Sizes
+
+    def interval(self, sizes: Sizes | None = None, tests: int = 1) -> tuple[float, float]:
+        """The 90% interval: as it is, or as it would be in a study of other `sizes`.
+
+        With several `tests`, it is widened so that all of them hold together.
+        """
+        now, then = (np.array(astuple(s), float) for s in (self.sizes, sizes or self.sizes))
+        parts = np.array(self.variances) * now / then
+        if not np.isfinite(parts.sum() + self.value) or now.min() < 2:
+            return np.nan, np.nan
+        if parts.sum() < _SLACK:
+            return self.value, self.value
+        freedom = parts.sum() ** 2 / (parts**2 / (then - 1)).sum()  # Welch and Satterthwaite
+        reach = t_distribution.isf(_ONE_SIDED / tests, freedom) * np.sqrt(parts.sum())
+        return self.value - reach, self.value + reach
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """`gaps` has the first pool's mean minus the second's, or that gap in each class's share.
+
+    `correlation` is between the two consensuses, corrected for noise. For each pool, `signal` is
+    the share of one rating's variance that other raters share, and `reliability` that of its means.
+    """
+
+    gaps: list[Measured]
+    correlation: Measured
+    signal: tuple[Measured, Measured]
+    reliability: tuple[float, float]
+    sizes: Sizes
+
+
+@dataclass(frozen=True)
+class _Profile:
+    rated: np.ndarray
+    means: Floats
+    true_variance: float
+    signal: float
+    reliability: float
+
+
+class _Pool:
+    """One pool's ratings. A cell is an item, or for classes an item and a class."""
+
+    def __init__(self, rows: pd.DataFrame, cells: pd.DataFrame) -> None:
+        self.rater, raters = pd.factorize(rows.rater_id, sort=True)
+        self.raters, self._cells = len(raters), cells
+        self.item, self._cell, self._kind, self._x = (
+            rows[name].to_numpy() for name in ("item", "cell", "kind", "x")
+        )
+        self._habit = pd.factorize(self.rater * (cells.kind.max() + 1) + self._kind)[0]
+
+    def profile(self, keep: np.ndarray) -> _Profile:
+        """The pool's means and variances from the ratings in `keep`."""
+        cell_item, x = self._cells["item"].to_numpy(), self._x * keep
+        n = np.bincount(self.item, keep, cell_item.max() + 1)
+        sums = np.bincount(self._cell, x, len(cell_item))
+        means, paired = sums / np.maximum(n, 1)[cell_item], n > 1
+        products = np.bincount(cell_item, sums**2) - np.bincount(self.item, x**2, len(n))
+        on_one_item = (products[paired] / (n * (n - 1))[paired]).sum() / paired.sum()
+        # The same product over any two items. It too leaves out a rater with themselves.
+        weights = keep * (paired / np.maximum(n, 1))[self.item]
+        by_kind, by_habit = (np.bincount(codes, weights * x) for codes in (self._kind, self._habit))
+        loads = np.bincount(self.rater, weights)
+        on_any = (by_kind @ by_kind - by_habit @ by_habit) / (loads.sum() ** 2 - loads @ loads)
+        true_variance, centre = on_one_item - on_any, by_kind @ by_kind / loads.sum() ** 2
+        of_ratings = weights @ x**2 / loads.sum() - centre
+        of_means = (means**2) @ paired[cell_item] / paired.sum() - centre
+        if of_ratings < _SLACK:  # everyone gave the same answer to everything
+            return _Profile(n > 0, means, 0.0, 0.0, np.nan)
+        reliability = true_variance / of_means if of_means > _SLACK else 0.0 * true_variance
+        return _Profile(n > 0, means, true_variance, true_variance / of_ratings, reliability)
+
+
+def _coded(rows: pd.DataFrame, scale: Scale) -> tuple[pd.DataFrame, pd.DataFrame]:
+    is_classes = scale is Scale.UNORDERED
+    coded = rows.assign(
+        item=pd.factorize(rows.item_id, sort=True)[0],
+        kind=rows.rating.astype(int) if is_classes else 0,
+        x=1.0 if is_classes else rows.rating - rows.rating.mean(),
+    )
+    by_cell = coded.groupby(["item", "kind"])
+    return coded.assign(cell=by_cell.ngroup()), by_cell.size().index.to_frame(index=False)
+
+
+def _compared(a: _Profile, b: _Profile, cells: pd.DataFrame) -> Floats:
+    """The corrected correlation, each pool's signal, and then the gaps."""
+    both = a.rated & b.rated
+    weights = both[cells["item"].to_numpy()] / both.sum()
+    centre_a, centre_b = (np.bincount(cells.kind, weights * pool.means) for pool in (a, b))
+    covariance = weights @ (a.means * b.means) - centre_a @ centre_b
+    has_signal = a.true_variance > _SLACK and b.true_variance > _SLACK
+    correlation = covariance / np.sqrt(a.true_variance * b.true_variance) if has_signal else np.nan
+    return np.array([correlation, a.signal, b.signal, *(centre_a - centre_b)])
+
+
+def reliability(rows: pd.DataFrame, scale: Scale) -> float:
+    """How well one pool's consensus would correlate with that of as many other raters like them."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        profile = _Pool(*_coded(rows, scale)).profile(np.ones(len(rows), bool))
+    return float(np.clip(profile.reliability, 0, 1))
+
+
+def likeness(rows: pd.DataFrame, a: str, scale: Scale, seed: int) -> Likeness:
+    """Two pools' likeness on their shared `rows`, of which community `a` has the first.
+
+    The variances come from the jackknife, which leaves out each rater and each item in turn, or
+    each of some random groups of them. Unlike the bootstrap, it stays wide enough for a few raters.
+    """
+    coded, cells = _coded(rows, scale)
+    first, second = (
+        _Pool(coded[side], cells) for side in (rows.community == a, rows.community != a)
+    )
+    sizes = Sizes(first.raters, second.raters, int(coded["item"].max()) + 1)
+    rng, most = (
+        np.random.default_rng(seed),
+        np.clip(_WORK // len(rows), _FEWEST_GROUPS, _MOST_GROUPS),
+    )
+
+    def in_turn(units: int) -> list[np.ndarray]:
+        group = rng.permutation(units) % most
+        return [group != number for number in np.unique(group)]
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        whole = [pool.profile(np.ones(len(pool.item), bool)) for pool in (first, second)]
+        trials = (
+            ((first.profile(keep[first.rater]), whole[1]) for keep in in_turn(first.raters)),
+            ((whole[0], second.profile(keep[second.rater])) for keep in in_turn(second.raters)),
+            (
+                (first.profile(keep[first.item]), second.profile(keep[second.item]))
+                for keep in in_turn(sizes.items)
+            ),
+        )
+        values = _compared(whole[0], whole[1], cells)
+        replicates = [np.array([_compared(*two, cells) for two in source]) for source in trials]
+        variances = np.array([(len(each) - 1) * each.var(axis=0) for each in replicates])
+    correlation, signal_a, signal_b, *gaps = (
+        Measured(float(value), tuple(parts), sizes)
+        for value, parts in zip(values, variances.T, strict=True)
+    )
+    reliabilities = np.clip([pool.reliability for pool in whole], 0, 1)
+    return Likeness(gaps, correlation, (signal_a, signal_b), tuple(reliabilities), sizes)

@@ -1,0 +1,50 @@
+"""The alternative annotator test (Calderon, Reichart and Dror, 2025): could this rater stand in?"""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from heurlib.data.tables import Scale
+
+FEWEST_ITEMS, FEWEST_PEOPLE = 30, 3
+_SLACK = 1e-9
+
+
+def _leads(rows: pd.DataFrame, scale: Scale) -> pd.Series:
+    """For each rating, how much nearer it is than the candidate's to the item's other ratings."""
+    if scale is Scale.UNORDERED:
+        votes = rows.groupby(["item_id", "rating"]).rating.transform("size")
+        is_same = rows.rating == rows.candidate
+        return (votes - 1) - (is_same.groupby(rows.item_id).transform("sum") - is_same)
+    # Whoever is nearer to the others' mean also has the smaller root mean squared distance to them.
+    by_item = rows.groupby("item_id").rating
+    others = (by_item.transform("sum") - rows.rating) / (by_item.transform("size") - 1)
+    return (rows.candidate - others).abs() - (rows.rating - others).abs()
+
+
+def alternative_annotator_test(
+    people: pd.DataFrame, candidate: pd.Series, scale: Scale, allowance: float
+) -> dict[str, object]:
+    """The `winning_rate`, `advantage` and `verdict` of a candidate, whose ratings are by item.
+
+    Each of the `people` is set in turn against the candidate, on how well they match the others.
+    The candidate wins against a person whose lead is surely less than the `allowance`.
+    """
+    rows = people.assign(candidate=people.item_id.map(candidate)).dropna(subset="candidate")
+    rows = rows[rows.item_id.duplicated(keep=False)]
+    leads = _leads(rows, scale)
+    person_wins, candidate_wins = (leads >= -_SLACK).astype(float), (leads <= _SLACK).astype(float)
+    each = (person_wins - candidate_wins).groupby(rows.rater_id).agg(["size", "mean", "sem"])
+    each = each[each["size"] >= FEWEST_ITEMS]
+    sizes = {"people": len(each), "items": rows.item_id.nunique()}
+    if each.empty:
+        return {"winning_rate": np.nan, "advantage": np.nan, "verdict": "cannot_tell"} | sizes
+    t = ((each["mean"] - allowance) / each["sem"]).fillna(np.inf)
+    q = stats.false_discovery_control(stats.t.cdf(t, each["size"] - 1), method="by")
+    winning_rate = float(np.mean(q <= 0.05))
+    verdict = "passes" if winning_rate >= 0.5 else "fails"
+    return {
+        "winning_rate": winning_rate,
+        "advantage": candidate_wins.groupby(rows.rater_id).mean()[each.index].mean(),
+        "verdict": verdict if len(each) >= FEWEST_PEOPLE else "cannot_tell",
+    } | sizes
