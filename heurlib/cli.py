@@ -104,6 +104,9 @@ def _parser() -> Parser:
 
     audit = add_command("audit", "auditing", "report who took shortcuts in your data")
     _add_example_flags(audit)
+    audit.add_argument("--job", choices=["writing", "labelling"], help="if the file leaves a doubt")
+    audit.add_argument("--gold", metavar="FILE", help="known labels for some of the items")
+    audit.add_argument("--scale", metavar="A,B,C", help="the labels are ordered, from low to high")
     audit.add_argument("--features", type=Path, metavar="FILE.py", help="heuristics of your own")
     audit.add_argument("--predictions", metavar="FILE", help="your own biased models' results")
     audit.add_argument(

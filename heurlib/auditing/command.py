@@ -12,7 +12,7 @@ from heurlib.report.output import folder_for
 def audit(options: Namespace) -> None:
     impact.collect_garbage_rarely()
     files = [options.file, *options.more_files]
-    with folder_for(files, "audit", options.out, [options.predictions]) as out:
+    with folder_for(files, "audit", options.out, [options.predictions, options.gold]) as out:
         result = run.audit(
             files,
             columns=parse_choices(options.column),
@@ -23,6 +23,9 @@ def audit(options: Namespace) -> None:
             predictions=options.predictions,
             profile=options.profile or "quick",
             model_settings=parse(options.parameters, run.MODEL_SETTINGS),
+            job=options.job,
+            gold=options.gold,
+            scale=options.scale.split(",") if options.scale else (),
             min_examples=options.min_examples,
             seed=options.seed,
         )

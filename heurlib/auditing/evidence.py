@@ -31,7 +31,7 @@ def reasons(scores: Scores, annotators: Iterable[str]) -> dict[str, list[str]]:
     """For each of these annotators, the features on which they stand out, strongest first."""
     writers = scores.measures.annotator_id
     lean = scores.standard.groupby(writers).mean()
-    means = scores.measures[list(scores.standard)].groupby(writers).mean()
+    means = scores.annotators[list(scores.standard)]  # the traces, as the tables show them
     feature, pool = {f.name: f for f in scores.scored}, means.median().to_dict()
     sentences, means_of = {}, means.to_dict("index")
     for annotator, leans in lean.loc[list(annotators)].to_dict("index").items():

@@ -41,6 +41,25 @@ def start_solving(examples: pd.DataFrame, seed: int) -> Iterator[dict[str, pd.Se
     return (solved for solved in parallel([job]))
 
 
+def on_splits(
+    solved: pd.DataFrame, examples: pd.DataFrame, splits: dict[str, pd.Series]
+) -> pd.DataFrame:
+    """Each model's accuracy in percent, on all examples and on each split's test side."""
+    if "label" in examples and examples.label.notna().any():
+        commonest = examples.label.value_counts().index[0]
+        solved = solved.assign(
+            majority_class=(examples.label == commonest).where(examples.label.notna()).astype(float)
+        )
+    sides = {"all": solved} | {
+        f"{name}_test": solved[side == "test"] for name, side in splits.items()
+    }
+    return (
+        pd.DataFrame({name: 100 * rows.mean() for name, rows in sides.items()})
+        .rename_axis("model")
+        .reset_index()
+    )
+
+
 def gaps(
     solved: pd.DataFrame, writers: pd.Series, annotators: pd.DataFrame, seed: int
 ) -> pd.DataFrame:

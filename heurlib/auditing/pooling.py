@@ -10,17 +10,29 @@ from heurlib.heuristics.variance import variance_components
 CONFIDENCE = 0.9
 _DRAWS = 2000
 _GRID = 400
+_POOLS, _LARGE_POOL = 20, 60
 # An annotator's variance is blended with the pool's, which counts as this many observations.
 _PRIOR_OBSERVATIONS = 10
 
 
-def share_decided(reliability: float) -> float:
-    """The share of a large pool that would be `high` or `low` with a score of this reliability."""
-    if not reliability > 0:
+def share_decided(reliability: float, annotators: int, seed: int) -> float:
+    """The share of a pool that would be `high` or `low` with a score of this reliability.
+
+    It is simulated, because in a small pool the others' scores, and so the cut, are unsure too.
+    """
+    if not reliability > 0 or annotators < 4:
         return np.nan
-    margin = stats.norm.ppf(CONFIDENCE) * np.sqrt(1 - reliability)
-    cut, estimates = stats.norm.ppf(0.75), stats.norm(scale=np.sqrt(reliability))
-    return float(estimates.sf(cut + margin) + estimates.cdf(cut - margin))
+    rng, size = np.random.default_rng(seed), min(annotators, _LARGE_POOL)
+    seen = rng.standard_normal((_POOLS * _LARGE_POOL // size, 1, size))
+    # Each simulated pool has to estimate the reliability, as the real one does.
+    noise = 1 - reliability
+    squares = size * seen.var(axis=2, keepdims=True)
+    believed = (1 - noise * rng.chisquare(size - 2, (len(seen), 200, 1)) / squares).clip(0.001, 1)
+    levels = believed * seen + np.sqrt(believed * noise) * rng.standard_normal(
+        (len(seen), 200, size)
+    )
+    on_top = (levels >= np.sort(levels)[..., [-quarter(size)]]).mean(axis=1)
+    return float(((on_top >= CONFIDENCE) | (1 - on_top >= CONFIDENCE)).mean())
 
 
 def quarter(annotators: int) -> int:

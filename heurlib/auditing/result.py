@@ -7,11 +7,12 @@ import pandas as pd
 
 from heurlib.auditing.parquet import write_parquet
 from heurlib.report.result import Result
+from heurlib.report.tables import write_csv
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Audit(Result):
-    """The tables of an audit. docs/audit.md describes their columns."""
+    """The tables of a writing job's audit. docs/audit.md describes their columns."""
 
     _tool, _title, _saved = "audit", "Annotator audit", ("annotators", "examples")
     annotators: pd.DataFrame
@@ -19,9 +20,13 @@ class Audit(Result):
     solvability: pd.DataFrame
     reliability: pd.DataFrame
     _original_rows: pd.DataFrame
+    accuracies: pd.DataFrame
+    giveaways: pd.DataFrame
 
     def _write(self, folder: Path) -> None:
         super()._write(folder)
+        if len(self.giveaways):
+            write_csv(self.giveaways, folder / "giveaways.csv")
         parts = {
             folder / f"splits/{split}/{side}.parquet": self.examples[f"{split}_split"] == side
             for split in ("challenge", "random")
@@ -29,3 +34,12 @@ class Audit(Result):
             if f"{split}_split" in self.examples
         }
         write_parquet(self._original_rows, parts)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class LabellingAudit(Result):
+    """The tables of a labelling job's audit. docs/labelling.md describes their columns."""
+
+    _tool, _title, _saved = "audit", "Annotator audit", ("annotators", "items")
+    annotators: pd.DataFrame
+    items: pd.DataFrame

@@ -1,32 +1,23 @@
-"""`heurlib.audit`: read, score, test with biased models, split, report."""
+"""`heurlib.audit`: read a file, tell which kind of job it holds, and audit that."""
 
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
-import pandas as pd
-
 from heurlib import parameters, places
-from heurlib.analysis.cross_validation import cross_validate_transformers
-from heurlib.auditing import evidence, impact, partition, report
-from heurlib.auditing.result import Audit
-from heurlib.auditing.score import Scores, score
+from heurlib.auditing.labelling_job import audit_labels
+from heurlib.auditing.result import Audit, LabellingAudit
+from heurlib.auditing.writing_job import audit_writing
 from heurlib.errors import HeurlibError
-from heurlib.heuristics.own import check_features
 from heurlib.heuristics.records import Feature
-from heurlib.inputs import account, own_examples, side_files
-from heurlib.inputs.files import Source, paths, roles, values
+from heurlib.inputs import files, label_roles, own_examples, own_labels
+from heurlib.inputs.files import Source, paths, values
 from heurlib.models.checkpoints import check_profile
 from heurlib.models.runner import Runner
 from heurlib.models.transformer import Transformer
 
 _log = logging.getLogger("heurlib")
-# The columns of the audit's own tables, beside those that start with solved_by_.
-_TAKEN = (
-    "annotator_id n pca score score_low score_high p_top_quarter verdict reasons "
-    "example_id row file question example_score challenge_split random_split"
-)
 MODEL_SETTINGS = {
     field.name: field.default
     for field in (*fields(Transformer), *fields(Runner))
@@ -43,43 +34,17 @@ def _transformer(settings: Mapping[str, Any], profile: str, seed: int) -> Transf
     return None if profile == "quick" else parameters.configured(Transformer, given, runner=runner)
 
 
-def _with_needed_columns(upload: own_examples.Upload, features: Sequence[Feature]) -> pd.DataFrame:
-    """A user's feature may ask for any column of their table."""
-    like_ours = [feature.name for feature in features if feature.name.startswith("solved_by_")]
-    check_features(features, [*_TAKEN.split(), *like_ours])
-    needed = {need for feature in features for need in feature.needs} - set(upload.examples)
-    if unknown := sorted(needed - set(upload.table.cells)):
-        there = roles.listing(dict.fromkeys([*upload.examples, *upload.table.cells]))
-        raise HeurlibError(f"A feature needs '{unknown[0]}', which is none of {there}.")
-    return upload.examples.join(upload.table.cells[sorted(needed)])
-
-
-def _annotator_table(
-    upload: own_examples.Upload, scores: Scores, reasons: Mapping[str, list[str]]
-) -> pd.DataFrame:
-    """Those whose every row was left out are listed too."""
-    unusable = sorted(set(upload.left_out.annotator_id) - {""} - set(scores.annotators.index))
-    table = scores.annotators.reindex([*scores.annotators.index, *unusable])
-    table = table.fillna({"n": 0, "verdict": "too_few"}).astype({"n": int})
-    table["reasons"] = [" ".join(reasons.get(name, [])) for name in table.index]
-    return table.rename_axis("annotator_id").reset_index()
-
-
-def _example_table(
-    upload: own_examples.Upload, scores: Scores, solved: pd.DataFrame, splits: dict[str, pd.Series]
-) -> pd.DataFrame:
-    examples = upload.examples
-    parts = [
-        examples[["example_id"]],
-        upload.table.located(upload.table.rows),
-        examples[["annotator_id", "question"]],
-        scores.measures.drop(columns=["example_id", "annotator_id"]),
-        scores.combined.rename("example_score"),
-        examples.annotator_id.map(scores.annotators.verdict).rename("verdict"),
-        solved.add_prefix("solved_by_"),
-        pd.DataFrame(splits, examples.index).add_suffix("_split"),
-    ]
-    return pd.concat(parts, axis=1).reset_index(drop=True)
+def _job(job: str | None, for_writing: bool, for_labelling: bool) -> str | None:
+    """The kind of job, if the user has named it or given what only one kind takes."""
+    if job not in (None, "writing", "labelling"):
+        raise HeurlibError(f"job must be writing or labelling, not {job!r}.")
+    if (for_writing or job == "writing") and (for_labelling or job == "labelling"):
+        raise HeurlibError(
+            "--gold, --scale and the roles item, label and gold are for a labelling job. "
+            "--answers, "
+            "--features, --predictions and --profile are for a writing job. Give one kind."
+        )
+    return job or ("labelling" if for_labelling else None)
 
 
 def audit(
@@ -93,9 +58,12 @@ def audit(
     predictions: Source | None = None,
     profile: str = "quick",
     model_settings: Mapping[str, Any] | None = None,
+    job: str | None = None,
+    gold: Source | None = None,
+    scale: Sequence[str] = (),
     min_examples: int = 5,
     seed: int = 0,
-) -> Audit:
+) -> Audit | LabellingAudit:
     """Say which annotators show signs of shortcuts, how sure that is, and what it did to the data.
 
     `data` is a DataFrame, a file or a list of files. `columns` maps roles to its column names,
@@ -103,71 +71,43 @@ def audit(
     and `missing` the values that mean no answer. `answers` is 0, 1 or "text", for answers that
     could be read in several ways. `features` adds heuristics to the score, and `predictions`
     biased models to those of the `profile`. docs/audit.md has the details.
+
+    If several people labelled the same items, it estimates their accuracy and the labels to use.
+    `job` is "writing" or "labelling", where the file leaves a doubt. `gold` has known labels, and
+    `scale` lists ordered labels from low to high. docs/labelling.md has the details.
     """
     parameters.check_values({"min_examples": min_examples})
+    columns, codes = columns or {}, values.as_texts(missing)
+    for_writing = (
+        bool(features)
+        or profile != "quick"
+        or any(given is not None for given in (answers, predictions))
+    )
+    for_labelling = (
+        gold is not None or len(scale) > 0 or bool(columns.keys() & {"item", "label", "gold"})
+    )
+    job = _job(job, for_writing, for_labelling)
     transformer = _transformer(model_settings or {}, profile, seed)
     _log.info("[1/5] Reading")
-    hint = "" if answers is None else str(answers)
-    upload = own_examples.read(data, columns, hint, header=header, missing=values.as_texts(missing))
-    examples, left_out = _with_needed_columns(upload, features), upload.left_out
-    if predictions is None:
-        predictions = side_files.beside(data, "predictions")
-    sides = [] if predictions is None else [side_files.predictions(predictions, examples)]
-    supplied = {
-        f"your_{name}": rows.set_index("example_id").correct
-        for side in sides
-        for name, rows in side.rows.groupby("model")
-    }
-    notes = [f"Predictions: {side.note}" for side in sides]
-    _log.info(
-        account.printed(upload.understood, [*upload.table.notes, *notes], upload.kept, left_out)
+    usual = [*own_examples.USUAL_NAMES, *label_roles.USUAL_NAMES, *columns.values()]
+    table = files.read(data, usual, header)
+    if job == "labelling" or (job is None and label_roles.is_labelling(table, columns)):
+        _job("labelling", for_writing, for_labelling)
+        labels = own_labels.read(
+            table, columns, gold=gold, scale=values.as_texts(scale), missing=codes
+        )
+        return audit_labels(
+            labels, min_labels=min_examples, seed=seed, inputs=paths(data), side_files=paths(gold)
+        )
+    upload = own_examples.read(
+        table, columns, "" if answers is None else str(answers), missing=codes
     )
-
-    _log.info("[2/5] Scoring %s examples", f"{len(examples):,}")
-    solving = impact.start_solving(examples, seed)
-    scores = score(examples, features, min_examples=min_examples, seed=seed)
-    reasons = evidence.reasons(scores, scores.annotators.index[scores.annotators.verdict == "high"])
-
-    _log.info("[3/5] Splitting")
-    splits = partition.both(examples, scores.annotators, seed)
-    split_cost = partition.cost(examples, splits)
-
-    _log.info("[4/5] Training biased models")
-    (by_model,) = solving
-    if transformer and "overlap" in by_model:
-        by_model |= cross_validate_transformers(examples, transformer)
-    elif transformer:
-        notes.append("The transformers are skipped: they need options, answers and two annotators.")
-    solved = pd.DataFrame(by_model | supplied, examples.example_id, dtype=float)
-    solved = solved.set_axis(examples.index)
-    solvability = impact.gaps(solved, examples.annotator_id, scores.annotators, seed)
-
-    annotators = _annotator_table(upload, scores, reasons)
-    html = report.render(
+    return audit_writing(
         upload,
-        scores,
-        annotators,
-        reasons,
-        solvability,
-        split_cost,
-        notes=notes,
+        data,
+        features=features,
+        predictions=predictions,
+        transformer=transformer,
         min_examples=min_examples,
-    )
-    counts = ", ".join(f"{(annotators.verdict == v).sum():,} {v}" for v in report.VERDICTS)
-    summary = (
-        f"{len(examples):,} examples ({len(left_out):,} left out) "
-        f"by {len(annotators):,} annotators: {counts}."
-    )
-    return Audit(
-        annotators,
-        _example_table(upload, scores, solved, splits),
-        solvability,
-        scores.reliability,
-        upload.table.original,
-        left_out=left_out,
-        side_rows_left_out=account.side_rows_left_out(sides),
-        _inputs=paths(data),
-        _side_files=paths(predictions),
-        _summary=summary,
-        _html=html,
+        seed=seed,
     )

@@ -12,6 +12,7 @@ from heurlib.auditing import pooling
 from heurlib.errors import HeurlibError
 from heurlib.heuristics.catalogue import CATALOGUE, HEURISTICS
 from heurlib.heuristics.features import measure, missing_columns
+from heurlib.heuristics.pasting import PASTING
 from heurlib.heuristics.records import Feature, Heuristic
 from heurlib.heuristics.text import numbered
 from heurlib.heuristics.traces import first_component, trace
@@ -19,7 +20,7 @@ from heurlib.heuristics.variance import variance_components
 
 _FARTHEST = 3.0
 _SCORED = [entry for entry in HEURISTICS if entry.weight]
-_WEIGHTS = {entry.heuristic: entry.weight for entry in _SCORED}
+_WEIGHTS = {entry.heuristic: entry.weight for entry in (*_SCORED, *PASTING)}
 
 
 @dataclass(frozen=True)
@@ -74,17 +75,23 @@ def _observations(examples: pd.DataFrame) -> pd.Series:
 
 
 def _reliability(
-    values: pd.DataFrame, writers: pd.Series, examples_each: float
+    values: pd.DataFrame, writers: pd.Series, examples_each: float, seed: int
 ) -> tuple[pd.DataFrame, pd.Series]:
     typical = writers.value_counts().median()
     parts = {name: variance_components(values[name], writers) for name in values}
     rows = [
-        (name, v.reliability(typical), np.ceil(examples_each * v.observations_for(0.8)), v.p)
+        (
+            name,
+            v.reliability(typical),
+            np.ceil(examples_each * v.cautious().observations_for(0.8)),
+            v.p,
+        )
         for name, v in parts.items()
     ]
     table = pd.DataFrame(rows, columns=["trace", "reliability", "examples_needed", "p"])
     sizes = [5, 10, 20, 40, 80, 160]
-    decided = [pooling.share_decided(parts["score"].reliability(n / examples_each)) for n in sizes]
+    reliabilities = (parts["score"].cautious().reliability(n / examples_each) for n in sizes)
+    decided = [pooling.share_decided(each, writers.nunique(), seed) for each in reliabilities]
     return table, pd.Series(decided, sizes)
 
 
@@ -102,6 +109,7 @@ def score(
     examples: pd.DataFrame, extra: Sequence[Feature] = (), *, min_examples: int = 5, seed: int = 0
 ) -> Scores:
     """Score the examples with our heuristics and any `extra` features, and judge each annotator."""
+    extra = [*(PASTING if "pasted_characters" in examples else ()), *extra]
     every, candidates = [*CATALOGUE, *extra], [*_SCORED, *extra]
     measures, writers = measure(examples, every), examples.annotator_id
     why = {feature.name: _why_not_scored(feature, examples, measures) for feature in candidates}
@@ -128,7 +136,7 @@ def score(
         ["too_few", "high", "low"],
         "unclear",
     )
-    reliability, decided = _reliability(observed, observers, len(examples) / len(observed))
+    reliability, decided = _reliability(observed, observers, len(examples) / len(observed), seed)
     skipped = {name: reason for name, reason in why.items() if reason}
     annotators = annotators.sort_values("score", ascending=False, kind="stable")
     return Scores(annotators, measures, standard, combined, scored, skipped, reliability, decided)

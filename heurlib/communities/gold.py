@@ -20,7 +20,7 @@ class GoldRule:
         self.is_classes = scale is Scale.UNORDERED
         # On a fine scale, such as 0 to 100, the next point is no other label.
         self.has_points = bool((ratings % 1 == 0).all()) and width <= 10
-        self._margin = 0.5 if self.is_classes or self.has_points else margin
+        self.reach = 0.5 if self.is_classes or self.has_points else margin
 
     def labels(self, item: np.ndarray, rating: Floats, items: int) -> Floats:
         """A label for each of `items`, or NaN."""
@@ -34,7 +34,7 @@ class GoldRule:
 
     def differ(self, first: Floats, second: Floats) -> np.ndarray:
         """Without points on the scale, two means are other labels if over the margin apart."""
-        return np.asarray(np.abs(first - second) > self._margin + _SLACK)
+        return np.asarray(np.abs(first - second) > self.reach + _SLACK)
 
 
 def _majorities(item: np.ndarray, kind: np.ndarray, items: int) -> Floats:

@@ -44,7 +44,9 @@ def _details(
         "b": b,
         "largest": largest[largest.distance > 0][:_ITEMS_SHOWN].to_dict("records"),
         "discoveries": int((items.q < 0.05).sum()),
-        "crossed": _crossed(confusion, settings.reading.labels),
+        "crossed": _crossed(
+            confusion, () if settings.reading.is_classes else settings.reading.labels
+        ),
         "systems": systems.to_dict("records"),
     }
 

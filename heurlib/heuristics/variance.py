@@ -1,6 +1,6 @@
 """How much of a feature's spread lies between annotators, and how much within each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,11 @@ class Components:
     between: float
     within: float
     p: float
+    least_between: float = np.nan
+
+    def cautious(self) -> "Components":
+        """For a forecast: a few annotators tell little of their spread, so take its 80% floor."""
+        return replace(self, between=self.least_between)
 
     def reliability(self, observations: float) -> float:
         """between / (between + within / n): how much of the spread of means over n is real."""
@@ -37,4 +42,6 @@ def variance_components(values: pd.Series, writers: pd.Series) -> Components:
     among = (sizes * (groups["mean"] - values.mean()) ** 2).sum() / (people - 1)
     usual_size = (total - (sizes**2).sum() / total) / (people - 1)
     p = stats.f.sf(among / max(within, 1e-12), people - 1, total - people)
-    return Components(max(0.0, (among - within) / usual_size), within, p)
+    least = among / stats.f.ppf(0.8, people - 1, total - people)
+    between, least_between = (max(0.0, (part - within) / usual_size) for part in (among, least))
+    return Components(between, within, p, least_between)

@@ -17,6 +17,7 @@ USUAL = {
     "correctanswer correctoption answerkey answerindex answeridx",
     "seconds": example_times.DURATIONS,
     "keystrokes": "keystrokes keys keylog keystrokelog",
+    "pasted": "pasted pastedtext characterspasted pastedcharacters pastedchars charspasted pastes",
     "order": "order sequence timestamp submittime submittedat createdat finishtime enddate",
     "id": "exampleid questionid id uid",
 }
@@ -38,7 +39,7 @@ def _is_prose(column: pd.Series) -> bool:
     return bool(wordy.mean() > 0.5) and not times.is_dated(sample[sample.str.len() < 35])
 
 
-def _shared_with_others(table: Table, name: str, annotator: str) -> float:
+def shared_with_others(table: Table, name: str, annotator: str) -> float:
     """The share of rows whose text stands under another annotator too."""
     text = values.texts(table.cells[name])
     again = text.duplicated(keep=False) & (text != "")
@@ -46,7 +47,7 @@ def _shared_with_others(table: Table, name: str, annotator: str) -> float:
     return float((people.groupby(text[again]).transform("nunique") > 1).sum() / len(text))
 
 
-def _other_prose(table: Table, column_of: Mapping[str, str], options: list[str]) -> list[str]:
+def other_prose(table: Table, column_of: Mapping[str, str], options: list[str]) -> list[str]:
     """The columns that could hold the written text instead."""
     taken = {*options, *(name for role, name in column_of.items() if role != "answer")}
     return [n for n in written_columns(table) if n not in taken and _is_prose(table.cells[n])]
@@ -55,12 +56,12 @@ def _other_prose(table: Table, column_of: Mapping[str, str], options: list[str])
 def refuse_shown_text(table: Table, column_of: Mapping[str, str], options: list[str]) -> None:
     """People rarely write the same text. If most do, it is probably what they were shown."""
     name, annotator = column_of["question"], column_of["annotator"]
-    if (share := _shared_with_others(table, name, annotator)) <= 0.5:
+    if (share := shared_with_others(table, name, annotator)) <= 0.5:
         return
     others = [
         other
-        for other in _other_prose(table, column_of, options)
-        if _shared_with_others(table, other, annotator) < share
+        for other in other_prose(table, column_of, options)
+        if shared_with_others(table, other, annotator) < share
     ]
     if others or roles.key(name) == "text":
         instead = (
@@ -85,7 +86,7 @@ def find(table: Table, chosen: Mapping[str, str]) -> tuple[dict[str, str], list[
         "answer": roles.find(table, "answer", USUAL["answer"], chosen, written),
     } | {
         role: roles.find(table, role, USUAL[role], chosen)
-        for role in ("seconds", "keystrokes", "order")
+        for role in ("seconds", "keystrokes", "pasted", "order")
     }
     # A column named `text` is the question if no other column is, and otherwise the passage.
     for role, among in {"question": written, "passage": table.cells}.items():
@@ -97,7 +98,7 @@ def find(table: Table, chosen: Mapping[str, str]) -> tuple[dict[str, str], list[
         raise roles.missing(table, "annotator", "who wrote it")
     options = choices.find_columns(table, chosen, written)
     if "question" not in column_of:
-        likely = _other_prose(table, column_of, options) if table.shown else []
+        likely = other_prose(table, column_of, options) if table.shown else []
         raise roles.missing(table, "question", "the text that they wrote", *likely[:1])
     roles.check_in_every_file(table, [column_of["annotator"], column_of["question"]])
     return column_of, options

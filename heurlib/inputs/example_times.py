@@ -61,7 +61,7 @@ def _durations(table: Table, name: str, *, is_chosen: bool) -> pd.Series:
     return seconds
 
 
-def _order(table: Table, name: str | None, writers: pd.Series) -> pd.Series:
+def working_order(table: Table, name: str | None, writers: pd.Series) -> pd.Series:
     place = pd.Series(np.arange(len(writers)), writers.index)
     if name:
         cells = table.cells[name]
@@ -109,4 +109,4 @@ def read(
             notes.append("Time is recorded per page, and divided evenly among its examples.")
         columns = {"seconds": seconds.where(seconds > 0)} | columns
     understood["order"] = f"'{order}'" if order else "the order of the rows"
-    return Timing(columns | {"order": _order(table, order, writers)}, understood, notes)
+    return Timing(columns | {"order": working_order(table, order, writers)}, understood, notes)

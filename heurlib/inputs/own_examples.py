@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from heurlib.errors import HeurlibError
-from heurlib.inputs import choices, example_roles, example_times, files
+from heurlib.inputs import choices, example_logs, example_roles, example_times, files
 from heurlib.inputs.example_roles import USUAL
 from heurlib.inputs.files import Table, lists, roles, values
 
+USUAL_NAMES = [*" ".join(USUAL.values()).split(), "text"]
 _MOST_CLASSES = 20
 
 
@@ -115,7 +116,7 @@ def _free_answers(column: pd.Series) -> tuple[dict[str, pd.Series], str]:
 
 
 def read(
-    source: files.Source,
+    source: files.Source | Table,
     chosen: Mapping[str, str] | None = None,
     answers: str = "",
     *,
@@ -127,8 +128,7 @@ def read(
     roles.check_roles(chosen, [*USUAL, *example_times.ENDS])
     if answers not in ("", "0", "1", "text"):
         raise HeurlibError(f"answers must be 0, 1 or text, not {answers!r}.")
-    usual = [*" ".join(USUAL.values()).split(), "text", *chosen.values()]
-    table = files.read(source, usual, header)
+    table = files.read(source, [*USUAL_NAMES, *chosen.values()], header)
     column_of, option_columns = example_roles.find(table, chosen)
     annotator, question = column_of["annotator"], column_of["question"]
     others = [name for role, name in column_of.items() if role not in ("annotator", "question")]
@@ -164,6 +164,17 @@ def read(
         replace(table, notes=(*table.notes, *timing.notes)),
         understood | timing.understood,
     )
+    if (keys := column_of.get("keystrokes")) and (
+        why := example_logs.unknown_form(table.cells[keys], table.cells[question])
+    ):
+        del column_of["keystrokes"], understood["keystrokes"]
+        table = table.noting(
+            f"The keystroke logs in '{keys}' are skipped, because {why}. We read only the names "
+            "of keys, run together. Give what was pasted with --column pasted=NAME."
+        )
+    if "pasted" in column_of:
+        pastes, how = example_logs.pasted(table, column_of["pasted"])
+        parts, understood["pasted"] = parts | pastes, f"{understood['pasted']}, read as {how}"
     texts = {
         role: values.texts(table.cells[column_of[role]])
         for role in ("passage", "question", "keystrokes")

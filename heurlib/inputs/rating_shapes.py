@@ -62,7 +62,7 @@ def _several(table: Table, names: str) -> list[str]:
     return [name for names_matched in matches for name in names_matched]
 
 
-def _item_columns(table: Table, chosen: Mapping[str, str]) -> list[str]:
+def item_columns(table: Table, chosen: Mapping[str, str]) -> list[str]:
     if chosen.get("item"):
         return _several(table, chosen["item"])
     words = [name for name in table.cells if re.fullmatch(r"(word|concept)[12ab]", roles.key(name))]
@@ -199,7 +199,7 @@ def _from_wide(table: Table, rater: str | None, items: list[str], hints: Hints) 
 def as_long(table: Table, hints: Hints) -> LongTable:
     """With a column for the rater and one for the item a table is long, and otherwise wide."""
     chosen, community = hints.chosen, hints.community
-    items = _item_columns(table, chosen)
+    items = item_columns(table, chosen)
     rater = roles.find_or_lists(table, "rater", USUAL["rater"], chosen)
     roles.check_in_every_file(table, filter(None, [rater, community, *items]))
     if not (rater and items):

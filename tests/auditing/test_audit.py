@@ -60,7 +60,9 @@ def test_intervals_and_verdicts_keep_their_confidence():
     on_top, chance = truth > truth.quantile(0.75), found.p_top_quarter
     assert truth.between(found.score_low, found.score_high).mean() == pytest.approx(0.95, abs=0.015)
     assert on_top[chance >= 0.9].mean() > 0.9 > 0.1 > on_top[chance <= 0.1].mean()
-    foretold = pooling.share_decided(variance.variance_components(values, writers).reliability(10))
+    foretold = pooling.share_decided(
+        variance.variance_components(values, writers).reliability(10), writers.nunique(), 0
+    )
     assert foretold == pytest.approx((~chance.between(0.1, 0.9)).mean(), abs=0.03)
 
 
@@ -166,7 +168,7 @@ def test_tasks_with_fewer_columns(examples, kept, models, tmp_path):
     assert found.annotators.score.notna().all()
     assert list(found.solvability.model.unique()) == models
     html = found.save(tmp_path).read_text()
-    assert "untyped</code> is skipped: no keystrokes" in html
+    assert "untyped is skipped: no keystrokes" in html
     assert not re.search(r"\bnan\b", html)
 
 
@@ -177,7 +179,7 @@ def test_a_written_answer_counts_as_the_writers_text(examples):
     ]
     found = heurlib.audit(examples[["annotator_id", "passage", "question"]].assign(answer=answers))
     assert (found.annotators.response_length > found.annotators.question_length).all()
-    assert "first_option</code> is undefined: it does not vary" in found._repr_html_()
+    assert "first_option is undefined: it does not vary" in found._repr_html_()
 
 
 @pytest.mark.parametrize("writers", ["a", "aaaaaa", "ab", "aaaaabbbbb", "abcdefgh", "abcde" * 5])

@@ -90,12 +90,16 @@ def _tables(files: list[Path], header: grids.Header) -> Iterator[Table]:
             raise HeurlibError(f"{path} cannot be read as {path.suffix}: {error}") from error
 
 
-def read(source: Source, usual_names: Iterable[str], header: Sequence[str] | None = None) -> Table:
+def read(
+    source: Source | Table, usual_names: Iterable[str], header: Sequence[str] | None = None
+) -> Table:
     """`usual_names` are columns that the caller expects; they help to find the header.
 
     `header` names the columns of a file that has none, as a list or with commas between them.
-    Several files are joined by column name.
+    Several files are joined by column name. A table that was read before stays as it is.
     """
+    if isinstance(source, Table):
+        return source
     given = header.split(",") if header and isinstance(header, str) else list(header or ())
     if isinstance(source, pd.DataFrame):
         if given:

@@ -1,0 +1,97 @@
+"""The audit of a labelling job: estimate, judge the annotators, estimate again without some."""
+
+import logging
+from pathlib import Path
+
+import pandas as pd
+
+from heurlib.auditing import labellers
+from heurlib.auditing.report import VERDICTS, verdict_counts
+from heurlib.auditing.result import LabellingAudit
+from heurlib.errors import HeurlibError
+from heurlib.inputs import account
+from heurlib.inputs.own_labels import LabelsUpload
+from heurlib.report import pages
+
+_log = logging.getLogger("heurlib")
+_ANNOTATORS_SHOWN, _ITEMS_SHOWN = 200, 25
+
+
+def _can_be_checked(rows: pd.DataFrame, gold: pd.Series) -> bool:
+    return bool(rows.item_id.duplicated().any() or rows.item_id.isin(gold.index).any())
+
+
+def _effect(items: pd.DataFrame, flagged: int) -> list[str]:
+    lines = [
+        f"Of {len(items):,} labels, {items.differs_majority.sum():,} differ from a plain vote, and "
+        f"{items.majority.isna().sum():,} more settle a tie."
+    ]
+    if flagged:
+        lines.append(
+            f"Without the annotators marked high, {items.differs_without_flagged.sum():,} would "
+            f"change, and {items.without_flagged.isna().sum():,} items would have no label."
+        )
+    return lines
+
+
+def audit_labels(
+    upload: LabelsUpload, *, min_labels: int, seed: int, inputs: list[Path], side_files: list[Path]
+) -> LabellingAudit:
+    notes = [*upload.table.notes, *(f"Gold: {side.note}" for side in upload.side_files)]
+    _log.info(account.printed(upload.understood, notes, upload.kept, upload.left_out))
+    rows = upload.labels.sort_values(["annotator_id", "order"], kind="stable")
+    if not _can_be_checked(rows, upload.gold):
+        raise HeurlibError(
+            "Nothing can be estimated: no item has two labels, and there is no gold. Have some "
+            "items labelled again by other people, or give gold labels with --gold FILE."
+        )
+    if len(upload.reading.labels) == 1:
+        raise HeurlibError(
+            f"Nothing can be estimated: every label is '{upload.reading.labels[0]}'."
+        )
+    _log.info("[2/5] Estimating the labels")
+    found = labellers.estimate(upload, rows)
+    _log.info("[3/5] Judging the annotators")
+    annotators = labellers.annotator_table(upload, found, min_labels, seed)
+    flagged = annotators.annotator_id[annotators.verdict == "high"]
+    _log.info("[4/5] Estimating without those marked high")
+    rest, without = rows[~rows.annotator_id.isin(flagged)], found.items.label
+    if len(flagged):
+        without = labellers.estimate(upload, rest).items.label if len(rest) else without[:0]
+    items = labellers.item_table(upload, found, without)
+
+    counts, effect = verdict_counts(annotators), _effect(items, len(flagged))
+    by_verdict = annotators.verdict.map(VERDICTS.index).argsort(kind="stable")
+    html = pages.render(
+        "auditing",
+        "labelling.html.j2",
+        source=upload.table.name,
+        kept=upload.kept.removeprefix("Kept: "),
+        counts=counts,
+        measure=annotators.columns[2],
+        width=upload.width,
+        min_labels=min_labels,
+        has_gold=len(upload.gold) > 0,
+        understood=upload.understood,
+        notes=notes,
+        left_out=account.left_out_lines(upload.left_out),
+        annotators=annotators.iloc[by_verdict[:_ANNOTATORS_SHOWN]].to_dict("records"),
+        total=len(annotators),
+        doubtful=items[~items.is_gold][:_ITEMS_SHOWN].to_dict("records"),
+        effect=effect,
+    )
+    tally = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
+    summary = (
+        f"A labelling job: {len(rows):,} labels ({len(upload.left_out):,} left out) by "
+        f"{len(annotators):,} annotators: {tally}."
+    )
+    return LabellingAudit(
+        annotators,
+        items,
+        left_out=upload.left_out,
+        side_rows_left_out=account.side_rows_left_out(upload.side_files),
+        _inputs=inputs,
+        _side_files=side_files,
+        _summary="\n".join([summary, *effect]),
+        _html=html,
+    )
