@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Event
 
 import numpy as np
 
@@ -65,7 +66,7 @@ def serving(config: Path, port: int = 0) -> Iterator[Server]:
 
 
 def take_part(server: Server, number: int, pause: float) -> list[tuple[float, int]]:
-    """Join, and write eight questions. Gives the seconds and the status of each request."""
+    """Write eight questions, and label four of others. Gives each request's seconds and status."""
     rng, timings = random.Random(number), []
 
     def timed(path: str, form: object = None) -> str:
@@ -84,6 +85,21 @@ def take_part(server: Server, number: int, pause: float) -> list[tuple[float, in
             timed(asset)
         time.sleep(rng.uniform(0, 2 * pause))
         timed(action(page), QUESTION | {"question": "Which one?", "keystrokes": "key " * 200})
+    for _ in range(4):
+        page = timed(f"/p/{secret}/labelling")
+        time.sleep(rng.uniform(0, 2 * pause))
+        timed(action(page), {"validity": "unsolvable"})
+    timed(f"/p/{secret}/finish")
+    return timings
+
+
+def watch(server: Server, stop: Event) -> list[tuple[float, int]]:
+    """A researcher who reloads their page every three seconds."""
+    timings = []
+    while not stop.wait(3):
+        started = time.perf_counter()
+        status, _ = server.ask(server.researcher)
+        timings.append((time.perf_counter() - started, status))
     return timings
 
 
@@ -92,13 +108,23 @@ def main() -> None:
     parser.add_argument("--participants", type=int, default=200)
     parser.add_argument("--pause", type=float, default=3, help="mean seconds spent on a question")
     options = parser.parse_args()
-    with TemporaryDirectory() as folder, serving(demo.write_study(Path(folder))) as server:
-        server.ask("/")
-        with ThreadPoolExecutor(options.participants) as pool:
-            done = pool.map(
-                lambda n: take_part(server, n, options.pause), range(options.participants)
-            )
-            seconds, statuses = np.array([timing for own in done for timing in own]).T
+    with TemporaryDirectory() as folder:
+        config, stop = demo.write_study(Path(folder)), Event()
+        config.write_text(config.read_text().replace('"examples.jsonl"\ncount = 1', '"collected"'))
+        with serving(config) as server, ThreadPoolExecutor(options.participants + 1) as pool:
+            server.ask("/")
+            watching = pool.submit(watch, server, stop)
+            try:
+                done = list(
+                    pool.map(
+                        lambda n: take_part(server, n, options.pause), range(options.participants)
+                    )
+                )
+            finally:
+                stop.set()
+            reloads, outcomes = np.array(watching.result()).T
+    seconds, statuses = np.array([timing for own in done for timing in own]).T
+    print(f"researcher: {(outcomes != 200).sum()} errors, slowest page {reloads.max():.1f} s")
     middle, slow, slowest = 1000 * np.percentile(seconds, [50, 95, 100])
     print(f"{len(seconds):,} requests, {(statuses != 200).sum()} errors")
     print(f"median {middle:.0f} ms, 95th percentile {slow:.0f} ms, slowest {slowest:.0f} ms")

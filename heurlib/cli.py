@@ -161,6 +161,10 @@ def _parser() -> Parser:
     collect.add_argument("--port", type=int, default=8000, metavar="N", help="default: 8000")
     collect.add_argument("--db", type=Path, metavar="FILE", help="default: CONFIG, as .sqlite")
     collect.add_argument("--export", type=Path, metavar="DIR", help="export, and do not serve")
+    collect.add_argument(
+        "--payments", type=Path, metavar="FILE", help="write whom to pay, with real ids"
+    )
+    collect.add_argument("--withdraw", metavar="ID", help="erase this participant for good")
 
     fetch = add_command("fetch", "machine", "download a profile's data and models, to run offline")
     _add_profile(fetch, "vectors none (or model, tagger, encoder)")

@@ -64,6 +64,13 @@ def tiny(demo, tmp_path_factory):
 
 
 @pytest.fixture
+def browser():
+    from browsing import started_browser
+
+    yield from started_browser()
+
+
+@pytest.fixture
 def fasttext():
     if os.environ.get("CI"):
         return import_module("fasttext")

@@ -1,6 +1,7 @@
 """study.toml. The defaults are the papers' settings; docs/collect.md explains each."""
 
-import re
+import functools
+import operator
 import tomllib
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from heurlib.errors import HeurlibError
 
 Count = Annotated[int, Field(ge=0, le=100_000)]
+Amount = Annotated[float, Field(ge=0, le=100_000)]
 Positive = Annotated[int, Field(ge=1, le=100_000)]
 
 
@@ -48,11 +50,25 @@ class Survey(_Section):
     pages: Annotated[int, Field(ge=3, le=100)] = 6
 
 
+class Pay(_Section):
+    """An amount for each saved page. `reward` is what the platform itself pays for finishing."""
+
+    trial: Amount | None = None
+    writing: Amount = 0
+    reflection: Amount = 0
+    skimming: Amount = 0
+    labelling: Amount = 0
+    survey: Amount = 0
+    reward: Amount = 0
+
+
 class Config(_Section):
     title: str
     consent: Annotated[str, Field(min_length=1)]
     completion_code: str = ""
-    completion_url: Annotated[str, Field(pattern=r"^(https://\S+)?$")] = ""
+    completion_url: Annotated[
+        str, Field(pattern=r"^(https://\S+|http://(127\.0\.0\.1|localhost)[:/]\S*)?$")
+    ] = ""
     require_id: bool = False
     seed: Annotated[int, Field(ge=0)] = 0
     writing: Writing | None = None
@@ -60,15 +76,30 @@ class Config(_Section):
     skimming: Skimming | None = None
     labelling: Labelling | None = None
     survey: Survey | None = None
+    pay: Pay | None = None
+
+
+def _line_of(lines: list[str], keys: tuple[object, ...]) -> int | None:
+    """Where a key starts: just after the longest beginning of the file that is TOML without it."""
+    start = 0
+    for end in range(1, len(lines) + 1):
+        try:
+            settings = tomllib.loads("\n".join(lines[:end]))
+            functools.reduce(operator.getitem, map(str, keys), settings)
+            return start + 1
+        except (KeyError, TypeError):
+            start = end
+        except tomllib.TOMLDecodeError:  # inside a value of several lines
+            continue
+    return None
 
 
 def fault(path: Path, keys: tuple[object, ...], problem: str) -> HeurlibError:
     """An error at the line of a key, or of its section if the key is absent."""
-    lines, line = path.read_text("utf-8-sig").splitlines(), 0
-    for key in keys:
-        pattern = rf"\s*(\[\s*)?[\"']?{re.escape(str(key))}[\"']?\s*[=\].]"
-        line = next((at for at in range(line, len(lines)) if re.match(pattern, lines[at])), line)
-    return HeurlibError(f"{path}, line {line + 1}, {'.'.join(map(str, keys))}: {problem}")
+    lines = path.read_text("utf-8-sig").split("\n")
+    line = _line_of(lines, keys) or _line_of(lines, keys[:1])
+    where = f"{path}, line {line}" if line else path
+    return HeurlibError(f"{where}, {'.'.join(map(str, keys))}: {problem}")
 
 
 def load(path: Path) -> Config:

@@ -1,17 +1,21 @@
 """The collected work as files for `audit`, `compare` and `run --study`, under pseudonyms."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from heurlib.collect.store import Store
+from heurlib.collect.store import Assignment, Store
+from heurlib.collect.tasks.judging import fingerprint, is_of
 from heurlib.collect.tasks.reflection import scored_answers
 from heurlib.collect.tasks.writing import written_examples
 from heurlib.communities import survey
 from heurlib.report import tables
 
 Names = Mapping[int, str]
+_JUDGING = ("skimming", "labelling")
 
 
 def examples(store: Store, names: Names) -> pd.DataFrame:
@@ -36,8 +40,11 @@ def _reflection(store: Store, names: Names) -> tuple[pd.DataFrame, pd.DataFrame]
         score=(answers.outcome == "correct").astype(float).mask(answers.outcome == "unclear")
     )
     numerical = right[right.test == "numerical"]
+    # The short test is the study's first three items, wherever a later order has put them.
+    is_short = numerical.question.isin(numerical.question[:3])
+    has_all = is_short.groupby(numerical.annotator_id).transform("sum") == min(3, len(numerical))
     tests = {
-        "crt3": numerical[numerical.place < 3],
+        "crt3": numerical[is_short.where(has_all, numerical.place < 3)],
         "crt7": numerical,
         "verbal": right[right.test == "verbal"],
     }
@@ -49,26 +56,52 @@ def _reflection(store: Store, names: Names) -> tuple[pd.DataFrame, pd.DataFrame]
         names=["test"],
     )
     return answers[
-        ["annotator_id", "test", "place", "typed", "outcome"]
+        ["annotator_id", "test", "place", "typed", "outcome", "question"]
     ], scores.dropna().reset_index()
 
 
-def _skims(store: Store, names: Names) -> pd.DataFrame:
-    rows = [
-        {"example_id": a.item, "participant": names[a.participant]} | (a.answer or {})
-        for a in store.answered("skimming")
-    ]
-    return pd.DataFrame(rows, columns=["example_id", "participant", "chosen", "correct"])
+def _judged(store: Store, names: Names) -> dict[str, list[tuple[Assignment, dict[str, str]]]]:
+    """By task, the skims and labellings, each with the columns that say whose and of what it is.
+
+    An id stands for one question only. A file's id gets a prefix if it looks like a collected one,
+    and a suffix if the file has since used it for another question.
+    """
+    collected = {example["example_id"]: example for _, example in written_examples(store)}
+    pages = sorted((a for task in _JUDGING for a in store.answered(task)), key=lambda a: a.number)
+    first_meaning, judged = dict[str, str](), {task: list[Any]() for task in _JUDGING}
+    for page in (a for a in pages if not a.content.get("withdrawn")):
+        name, shown, is_collected = (
+            page.content["example_id"],
+            fingerprint(page.content),
+            is_of(page, collected),
+        )
+        if not is_collected:
+            name = f"file:{name}" if re.fullmatch(r"q\d+", name) else name
+            name += "" if first_meaning.setdefault(name, shown) == shown else f"@{shown[:8]}"
+        about = {
+            "source": "collected" if is_collected else "file",
+            "question": page.content["question"],
+        }
+        judged[page.task].append(
+            (page, {"example_id": name, "participant": names[page.participant]} | about)
+        )
+    return judged
 
 
-def _labels(store: Store, names: Names) -> pd.DataFrame:
-    rows = [
-        (a.item, names[a.participant], dimension, label)
-        for a in store.answered("labelling")
-        for dimension, labels in (a.answer or {}).items()
-        for label in labels
+def _skims_and_labels(store: Store, names: Names) -> tuple[pd.DataFrame, pd.DataFrame]:
+    judged = _judged(store, names)
+    skims = [about | (page.answer or {}) for page, about in judged["skimming"]]
+    labels = [
+        about | {"dimension": dimension, "label": label}
+        for page, about in judged["labelling"]
+        for dimension, given in (page.answer or {}).items()
+        for label in given
     ]
-    return pd.DataFrame(rows, columns=["example_id", "participant", "dimension", "label"])
+    whose, what = ["example_id", "participant"], ["source", "question"]
+    return (
+        pd.DataFrame(skims, columns=[*whose, "chosen", "correct", *what]),
+        pd.DataFrame(labels, columns=[*whose, "dimension", "label", *what]),
+    )
 
 
 def _survey(store: Store, names: Names) -> dict[str, pd.DataFrame]:
@@ -101,23 +134,23 @@ def _survey(store: Store, names: Names) -> dict[str, pd.DataFrame]:
     return {
         "ratings": ratings.replace({"community": {"turker": "crowd"}}),
         "survey_ledger": ledger,
-        "survey_answers": answers,
+        "survey_answers": answers.assign(repeat=answers.duplicated(["rater_id", "item_id"])),
         "survey_raters": raters.assign(fields=raters.fields.str.join(";")),
     }
 
 
-def _first_judge(rows: pd.DataFrame, written: pd.DataFrame) -> pd.DataFrame:
+def _first_judge(rows: pd.DataFrame) -> pd.DataFrame:
     """What the first participant said of each question that was written in this study."""
     first = rows.participant == rows.groupby("example_id").participant.transform("first")
-    return rows[first & rows.example_id.isin(written.get("example_id", []))].drop(
-        columns="participant"
+    return rows[first & (rows.source == "collected")].drop(
+        columns=["participant", "source", "question"]
     )
 
 
 def write(store: Store, folder: Path) -> list[str]:
     """Write each table that has rows, and return the files' names."""
     names = {person.number: person.pseudonym for person in store.participants()}
-    written, skims, labels = examples(store, names), _skims(store, names), _labels(store, names)
+    written, (skims, labels) = examples(store, names), _skims_and_labels(store, names)
     answers, scores = _reflection(store, names)
     files = {
         "reflection_answers": answers,
@@ -131,9 +164,9 @@ def write(store: Store, folder: Path) -> list[str]:
         files["examples.scores"] = (
             scores[scores.annotator_id.isin(written.annotator_id)] if len(scores) else scores
         )
-        files["examples.labels"] = _first_judge(labels, written)
+        files["examples.labels"] = _first_judge(labels)
         files["examples.predictions"] = (
-            _first_judge(skims, written).drop(columns="chosen").assign(model="human")
+            _first_judge(skims).drop(columns="chosen").assign(model="human")
         )
     for name, table in files.items():
         if len(table):

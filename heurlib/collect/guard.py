@@ -4,8 +4,9 @@ import time
 from collections import Counter
 from collections.abc import Callable
 
-from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 BODY_BYTES = 256 * 1024
@@ -26,8 +27,13 @@ _HEADERS = {
 class Guard:
     """Counts requests per minute: by participant if the link is one's, and else by address."""
 
-    def __init__(self, app: ASGIApp, is_secret: Callable[[str], object]) -> None:
-        self._app, self._is_secret = app, is_secret
+    def __init__(
+        self,
+        app: ASGIApp,
+        is_secret: Callable[[str], object],
+        refuse: Callable[[Request, int, str], Response],
+    ) -> None:
+        self._app, self._is_secret, self._refuse = app, is_secret, refuse
         self._started, self._requests = time.monotonic(), Counter[str]()
 
     def _too_many(self, scope: Scope) -> bool:
@@ -42,18 +48,18 @@ class Guard:
         self._requests[who] += 1
         return self._requests[who] > limit
 
-    def _refusal(self, scope: Scope) -> JSONResponse | None:
-        headers = Headers(scope=scope)
+    def _refusal(self, scope: Scope) -> Response | None:
+        request = Request(scope)
         if self._too_many(scope):
-            return JSONResponse(
-                {"detail": "Too many requests. Please wait a minute."}, 429, {"Retry-After": "60"}
+            response = self._refuse(
+                request, 429, "Too many requests. Please wait a minute, and reload."
             )
-        if "transfer-encoding" in headers:
-            return JSONResponse({"detail": "A request must state its length."}, 411)
-        if int(headers.get("content-length", 0)) > BODY_BYTES:
-            return JSONResponse(
-                {"detail": f"That is over the limit of {BODY_BYTES // 1024} kB."}, 413
-            )
+            response.headers["Retry-After"] = "60"
+            return response
+        if "transfer-encoding" in request.headers:
+            return self._refuse(request, 411, "A request must state its length.")
+        if int(request.headers.get("content-length", 0)) > BODY_BYTES:
+            return self._refuse(request, 413, f"That is over the limit of {BODY_BYTES // 1024} kB.")
         return None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -3,102 +3,97 @@
 Every handler is a coroutine that never waits, so no two of them use the database at once.
 """
 
-import re
-import secrets
 from functools import partial
+from typing import Any
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import RedirectResponse
 
 from heurlib.collect import web
 from heurlib.collect.store import Assignment, Store
 from heurlib.collect.study import Study
-from heurlib.collect.tasks import base, judging, survey
+from heurlib.collect.tasks import base, judging, survey, writing
 from heurlib.data.tables import LABELS
 
-_LINK_ID = re.compile(r"[\w.@+-]{1,100}", re.ASCII)
-_SECRET = re.compile(r"[\w-]{32}", re.ASCII)
-_TAKEN = (
-    "This id has already joined from another browser. Please go on there, or with the personal "
-    "link that you were shown. The researcher can send you that link again."
+_ANSWERED = (
+    "This page was already answered, perhaps in another tab, and that answer stands. What you see "
+    "here was not saved: copy it if you want to keep it, and then reload to go on."
 )
 
 
-def _cookie(link_id: str) -> str:
-    return f"heurlib-{base.digest(link_id)}"
+def _without_logs(answer: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in answer.items() if name not in writing.LOGS}
 
 
 def routes(study: Study, store: Store) -> APIRouter:
     router, settings = APIRouter(), study.settings
     page = partial(web.page, settings=settings)
 
-    def visit_of(secret: str) -> base.Visit:
+    def progress_of(secret: str) -> base.Progress:
         if not (participant := store.by_secret(secret)):
             raise HTTPException(404, "This link is not known. Please check that it is complete.")
-        return study.visit(store, participant)
+        return study.progress(store, participant)
 
-    def their_assignment(visit: base.Visit, number: int) -> Assignment:
-        for assignment in visit.history:
+    def their_assignment(secret: str, number: int) -> Assignment:
+        for assignment in progress_of(secret).history:
             if assignment.number == number and assignment.task in study.tasks:
                 return assignment
-        raise HTTPException(404, "There is no such page.")
-
-    @router.get("/")
-    async def welcome(request: Request) -> Response:
-        link_id = request.query_params.get("PROLIFIC_PID") or request.query_params.get("id") or ""
-        if not _LINK_ID.fullmatch(link_id) and (link_id or settings.require_id):
-            raise HTTPException(
-                400,
-                "This link has no valid participant id. Please use the one that you were given.",
-            )
-        secret = request.cookies.get(_cookie(link_id), "")
-        if known := store.by_link_id(link_id):
-            if not secrets.compare_digest(secret.encode(), known.secret.encode()):
-                raise HTTPException(403, _TAKEN)
-            return RedirectResponse(f"/p/{known.secret}", 303)
-        # The secret is made before the person joins, so that they can repeat a lost request.
-        secret = secret if link_id and _SECRET.fullmatch(secret) else secrets.token_urlsafe(24)
-        shown_id = link_id or f"own-{secrets.token_hex(5)}"
-        response = page("consent.html.j2", secret=secret, link_id=shown_id)
-        if link_id:
-            secure = request.url.scheme == "https"
-            response.set_cookie(_cookie(link_id), secret, 90 * 86400, httponly=True, secure=secure)
-        return response
-
-    @router.post("/join")
-    async def join(form: dict[str, str]) -> dict[str, str]:
-        link_id, secret = form.get("link_id", ""), form.get("secret", "")
-        if not (form.get("agreed") and _LINK_ID.fullmatch(link_id) and _SECRET.fullmatch(secret)):
-            raise HTTPException(422, "Please tick the box if you agree to take part.")
-        store.join(link_id, secret, settings.consent)
-        if not (participant := store.by_secret(secret)) or participant.link_id != link_id:
-            raise HTTPException(403, _TAKEN)
-        return {"next": f"/p/{secret}"}
+        raise HTTPException(404, "This page is no longer part of the study. Please reload.")
 
     @router.get("/p/{secret}")
     async def home(secret: str) -> Response:
-        visit = visit_of(secret)
-        tasks = [(t, t.closed(visit), len(visit.answered(t.name))) for t in study.tasks.values()]
-        may_finish = study.may_finish(visit)
-        return page("home.html.j2", home=f"/p/{secret}", tasks=tasks, may_finish=may_finish)
+        progress = progress_of(secret)
+        return page(
+            "home.html.j2",
+            home=f"/p/{secret}",
+            tasks=[
+                (t, t.closed(progress), len(progress.answered(t.name)))
+                for t in study.tasks.values()
+            ],
+            may_finish=study.may_finish(progress),
+            earlier=[visit for visit in progress.visits[:-1] if visit.completion],
+        )
 
     @router.get("/p/{secret}/finish")
-    async def finish(secret: str) -> Response:
-        if not study.may_finish(visit_of(secret)):
-            return RedirectResponse(f"/p/{secret}", 303)
-        if settings.completion_url:
-            return RedirectResponse(settings.completion_url, 303)
-        message = f"Thank you. Your completion code is {settings.completion_code}"
+    async def finish(secret: str, visit: int | None = None) -> Response:
+        """Ends the present visit. With `visit`, it shows again what an earlier one earned."""
+        progress = progress_of(secret)
+        completion = next((v.completion for v in progress.visits if v.number == visit), "")
+        if not completion:
+            if not study.may_finish(progress):
+                return RedirectResponse(f"/p/{secret}", 303)
+            completion = store.finish(
+                progress.visits[-1], settings.completion_url or settings.completion_code
+            )
+        if completion.startswith(("https://", "http://")):
+            return RedirectResponse(completion, 303)
+        message = f"Thank you. Your completion code is {completion}"
         return page("message.html.j2", home=f"/p/{secret}", heading="Finished", message=message)
 
     @router.get("/p/{secret}/{name}")
-    async def task_page(secret: str, name: str) -> Response:
-        visit, home = visit_of(secret), f"/p/{secret}"
+    async def task_page(secret: str, name: str, after: str = "") -> Response:
+        progress, home = progress_of(secret), f"/p/{secret}"
         if not (task := study.tasks.get(name)):
             raise HTTPException(404, "There is no such task.")
-        current = study.current(task, visit)
+        if after == "batch" and not task.closed(progress) and study.may_finish(progress):
+            message = "Your questions are saved. You can write another batch, or finish here."
+            return page(
+                "message.html.j2",
+                home=home,
+                heading="You have finished a batch",
+                message=message,
+                go_on=f"{home}/{name}",
+                may_finish=True,
+            )
+        current = study.current(task, progress)
         if isinstance(current, str):
-            return page("message.html.j2", home=home, heading=task.title, message=current)
+            return page(
+                "message.html.j2",
+                home=home,
+                heading=task.title,
+                message=current,
+                may_finish=study.may_finish(progress),
+            )
         return page(
             task.template,
             home=home,
@@ -114,21 +109,31 @@ def routes(study: Study, store: Store) -> APIRouter:
 
     @router.post("/p/{secret}/answers/{number}")
     async def answer(secret: str, number: int, form: dict[str, str]) -> dict[str, str]:
-        assignment = their_assignment(visit_of(secret), number)
-        if assignment.answer is None:
-            try:
-                store.answer(
-                    assignment, study.tasks[assignment.task].check(assignment, web.storable(form))
-                )
-            except base.AnswerError as error:
-                raise HTTPException(422, str(error)) from error
+        assignment = their_assignment(secret, number)
+        try:
+            given = study.tasks[assignment.task].check(assignment, web.storable(form))
+        except base.AnswerError as error:
+            refusal = (422, str(error)) if assignment.answer is None else (409, _ANSWERED)
+            raise HTTPException(*refusal) from error
+        # The same answer again is a retry, whose first reply was lost.
+        if assignment.answer is not None and _without_logs(assignment.answer) != _without_logs(
+            given
+        ):
+            raise HTTPException(409, _ANSWERED)
+        store.answer(assignment, given)
         return {"next": f"/p/{secret}/{assignment.task}"}
 
     @router.post("/p/{secret}/answers/{number}/passage")
-    async def passage(secret: str, number: int) -> dict[str, str]:
-        assignment = their_assignment(visit_of(secret), number)
-        if assignment.task != "skimming" or not store.open_once(assignment):
+    async def passage(secret: str, number: int, confirm: bool = False) -> dict[str, str]:
+        """With `confirm`, the skim counts only once the page reports that the passage showed."""
+        assignment = their_assignment(secret, number)
+        if assignment.task != "skimming" or not store.open_once(assignment, unseen=confirm):
             raise HTTPException(410, "A passage is shown only once.")
         return {"passage": assignment.content["passage"]}
+
+    @router.post("/p/{secret}/answers/{number}/seen")
+    async def seen(secret: str, number: int) -> dict[str, str]:
+        store.mark_seen(their_assignment(secret, number))
+        return {}
 
     return router

@@ -1,8 +1,8 @@
-"""The researcher's page: progress, approvals, unclear answers, verdicts and the export."""
+"""The researcher's pages: progress, each participant's work, decisions, payments and the export."""
 
 import secrets
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,11 +13,13 @@ from fastapi import APIRouter, Depends, HTTPException, Response
 
 from heurlib.auditing import evidence
 from heurlib.auditing.score import score
-from heurlib.collect import export, web
-from heurlib.collect.store import Store
+from heurlib.collect import export, payments, web
+from heurlib.collect.store import Assignment, Store
 from heurlib.collect.study import Study
 from heurlib.collect.tasks import reflection
 from heurlib.collect.tasks.writing import written_examples
+
+_VERDICTS = ["high", "unclear", "low", "too_few", ""]
 
 
 def _verdicts(store: Store) -> dict[int, dict[str, Any]]:
@@ -27,12 +29,58 @@ def _verdicts(store: Store) -> dict[int, dict[str, Any]]:
     ]
     if not rows:
         return {}
-    scores = score(pd.DataFrame(rows))
+    scores = score(
+        pd.DataFrame(rows).assign(pasted_characters=lambda e: e.characters_pasted.astype(float))
+    )
     reasons = evidence.reasons(scores, scores.annotators.index[scores.annotators.verdict == "high"])
     return {
-        int(who): row | {"reasons": reasons.get(who, [])}
-        for who, row in scores.annotators.to_dict("index").items()
+        int(who): {"verdict": verdict, "reasons": " ".join(reasons.get(who, []))}
+        for who, verdict in scores.annotators.verdict.items()
     }
+
+
+def _people(study: Study, store: Store, unclear: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A row per participant, with `waiting` for the decisions that they wait for."""
+    trials, pasted = defaultdict[int, list[Assignment]](list), Counter[int]()
+    for page in store.answered("writing"):
+        pasted[page.participant] += int((page.answer or {})["characters_pasted"] or 0)
+        if page.content["qualification"]:
+            trials[page.participant].append(page)
+    needed = study.settings.writing.qualification if study.settings.writing else 0
+    progress, verdicts = store.pages_answered(), _verdicts(store)
+    rulings = Counter(answer["participant"] for answer in unclear)
+    rows = []
+    for person in store.participants():
+        number = person.number
+        to_approve = (
+            trials[number] if person.approved is None and 0 < needed <= len(trials[number]) else []
+        )
+        rows.append(
+            {
+                "person": person,
+                "id": person.link_id,
+                "to_approve": to_approve,
+                "waiting": bool(to_approve) + rulings[number],
+                "finished": store.visits(person)[-1].finished_at is not None,
+                "pasted": pasted[number],
+            }
+            | {name: progress.get((number, name), 0) for name in study.tasks}
+            | verdicts.get(number, {"verdict": "", "reasons": ""})
+        )
+    return rows
+
+
+def _listed(rows: list[dict[str, Any]], search: str, sort: str) -> list[dict[str, Any]]:
+    """Ids go up, and everything else has the most, or the worst, first."""
+    wanted = search.strip().casefold()
+    found = [
+        r for r in rows if wanted in f"{r['id']} {r['person'].pseudonym} {r['verdict']}".casefold()
+    ]
+    if sort == "id":
+        return sorted(found, key=lambda row: row["id"].casefold())
+    return sorted(
+        found, key=lambda row: _VERDICTS.index(row[sort]) if sort == "verdict" else -row[sort]
+    )
 
 
 def routes(study: Study, store: Store) -> APIRouter:
@@ -41,35 +89,53 @@ def routes(study: Study, store: Store) -> APIRouter:
             raise HTTPException(404, "There is no such page.")
 
     router = APIRouter(prefix="/researcher/{token}", dependencies=[Depends(authorised)])
-    here = f"/researcher/{store.token}"
+    here, pay = f"/researcher/{store.token}", study.settings.pay
+    shared = {"settings": study.settings, "here": here, "outcomes": reflection.OUTCOMES}
+    columns = ["id", "waiting", "finished", *study.tasks, "pasted", "verdict"]
 
-    # These two take a while, so they run in a thread, on a connection of their own.
+    # The pages and downloads take a while, so they run in a thread, on a connection of their own.
     @router.get("")
-    def overview() -> Response:
+    def overview(search: str = "", sort: str = "waiting") -> Response:
         with closing(Store(store.path)) as connection:
-            trials = defaultdict(list)
-            for assignment in connection.answered("writing"):
-                if assignment.content["qualification"]:
-                    trials[assignment.participant].append(assignment)
-            needed = study.settings.writing.qualification if study.settings.writing else 0
-            people = connection.participants()
+            unclear = [
+                a for a in reflection.scored_answers(connection) if a["outcome"] == "unclear"
+            ]
+            people = _people(study, connection, unclear)
+        sort = sort if sort in columns else "waiting"
+        return web.page(
+            "researcher.html.j2",
+            200,
+            **shared,
+            total=len(people),
+            waiting=[row for row in people if row["to_approve"]],
+            unclear=unclear,
+            people=_listed(people, search, sort),
+            columns=columns,
+            search=search,
+            sort=sort,
+        )
+
+    @router.get("/people/{number}")
+    def one_participant(number: int) -> Response:
+        with closing(Store(store.path)) as connection:
+            if not (
+                person := next((p for p in connection.participants() if p.number == number), None)
+            ):
+                raise HTTPException(404, "There is no such participant.")
+            visits = payments.pages_by_visit(connection.visits(person), connection.history(person))
             return web.page(
-                "researcher.html.j2",
-                settings=study.settings,
-                here=here,
-                tasks=study.tasks,
-                people=people,
-                progress=connection.progress(),
-                verdicts=_verdicts(connection),
-                waiting=[
-                    (p, trials[p.number])
-                    for p in people
-                    if p.approved is None and 0 < needed <= len(trials[p.number])
+                "participant.html.j2",
+                200,
+                **shared,
+                person=person,
+                visits=[
+                    (visit, pages, payments.active_seconds(pages, visit.started_at))
+                    for visit, pages in visits
                 ],
-                unclear=[
-                    a for a in reflection.scored_answers(connection) if a["outcome"] == "unclear"
+                puzzles=[
+                    a for a in reflection.scored_answers(connection) if a["participant"] == number
                 ],
-                outcomes=reflection.OUTCOMES,
+                audit=_verdicts(connection).get(number),
             )
 
     @router.get("/export.zip")
@@ -79,6 +145,11 @@ def routes(study: Study, store: Store) -> APIRouter:
             export.write(connection, files)
             archive = Path(shutil.make_archive(str(files), "zip", files)).read_bytes()
         return Response(archive, media_type="application/zip")
+
+    @router.get("/payments.csv")
+    def download_payments() -> Response:
+        with closing(Store(store.path)) as connection:
+            return Response(payments.as_csv(payments.table(connection, pay)), media_type="text/csv")
 
     @router.post("/approvals/{participant}")
     async def approve(participant: int, form: dict[str, str]) -> dict[str, str]:

@@ -1,8 +1,9 @@
-"""`heurlib collect`."""
+"""The collection server."""
 
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
+from http import HTTPStatus
 from pathlib import Path
 
 import uvicorn
@@ -12,12 +13,11 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from heurlib.collect import export, participants, researcher, web
+from heurlib.collect import entrance, participants, researcher, web
 from heurlib.collect.guard import Guard
 from heurlib.collect.store import Store
 from heurlib.collect.study import Study
 from heurlib.errors import HeurlibError
-from heurlib.report import output, tables
 
 
 def create_app(study: Study, store: Store) -> FastAPI:
@@ -29,22 +29,38 @@ def create_app(study: Study, store: Store) -> FastAPI:
         yield
         store.checkpoint()
 
+    def refuse(request: Request, status: int, message: str) -> Response:
+        """A page, unless it is for the script of one, which shows the message in its form."""
+        if request.method != "GET" and "text/html" not in request.headers.get("accept", ""):
+            return JSONResponse({"detail": message}, status)
+        return web.page(
+            "message.html.j2", status, settings=study.settings, heading="Sorry", message=message
+        )
+
     app = FastAPI(lifespan=lifespan, docs_url=None, redoc_url=None, openapi_url=None)
-    app.add_middleware(Guard, is_secret=store.by_secret)
+    app.add_middleware(Guard, is_secret=store.by_secret, refuse=refuse)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.include_router(entrance.routes(study.settings, store))
     app.include_router(participants.routes(study, store))
     app.include_router(researcher.routes(study, store))
 
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> Response:
-        if request.method != "GET":
-            return JSONResponse({"detail": error.detail}, error.status_code)
-        context = {"settings": study.settings, "heading": "Sorry", "message": error.detail}
-        return web.page("message.html.j2", error.status_code, **context)
+        is_ours = error.detail != HTTPStatus(error.status_code).phrase
+        unknown = "There is no such page. Please open the link that you were given."
+        return refuse(request, error.status_code, error.detail if is_ours else unknown)
 
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> Response:
-        return JSONResponse({"detail": "The form was not understood. Please reload the page."}, 422)
+        return refuse(request, 422, "That was not understood. Please go back, and reload the page.")
+
+    @app.exception_handler(Exception)
+    async def failed(request: Request, error: Exception) -> Response:
+        return refuse(
+            request,
+            500,
+            "Something went wrong on our side. Your saved work is safe. Please try again.",
+        )
 
     return app
 
@@ -69,16 +85,3 @@ def serve(study: Study, database: Path, host: str, port: int) -> None:
             create_app(study, store), log_level="warning", access_log=False, ws="none"
         )
         uvicorn.Server(options).run([listener])
-
-
-def export_to(database: Path, folder: Path) -> None:
-    """Write the collected work to `folder`, replacing an earlier export."""
-    if not database.is_file():
-        raise HeurlibError(f"There is no database {database}. Name it with --db.")
-    target = output.OutputFolder(folder, "collect")
-    with closing(Store(database)) as store, target.writing(target.ours, [database]) as scratch:
-        names = export.write(store, scratch)
-        tables.note_exact_copies(scratch)
-    print(f"Wrote {', '.join(names) or 'nothing, as nothing is collected yet,'} to {folder}")
-    if "survey_ledger.csv" in names and "ratings.csv" not in names:
-        print("There is no ratings.csv, as cleaning kept no rating: survey_ledger.csv says why.")

@@ -1,49 +1,20 @@
-"""The collection database. Each write is one statement, and on disk when it returns."""
+"""The collection database. Each write is one transaction, and on disk when it returns."""
 
 import json
 import secrets
 import sqlite3
 import time
 from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from heurlib.collect import schema
 from heurlib.errors import HeurlibError
 
-SCHEMA_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"heur")
-_SCHEMA = """
-CREATE TABLE study (token TEXT NOT NULL);
-CREATE TABLE participants (
-    number INTEGER PRIMARY KEY,
-    link_id TEXT NOT NULL UNIQUE,
-    secret TEXT NOT NULL UNIQUE,
-    pseudonym TEXT NOT NULL UNIQUE,
-    consent TEXT NOT NULL,
-    joined_at REAL NOT NULL,
-    approved INTEGER
-);
-CREATE TABLE assignments (
-    number INTEGER PRIMARY KEY,
-    participant INTEGER NOT NULL REFERENCES participants,
-    task TEXT NOT NULL,
-    position INTEGER NOT NULL,
-    item TEXT NOT NULL,
-    content TEXT NOT NULL,
-    opened_at REAL,
-    answer TEXT,
-    answered_at REAL,
-    UNIQUE (participant, task, position)
-);
-CREATE INDEX by_item ON assignments (task, item);
-CREATE TABLE rulings (
-    assignment INTEGER NOT NULL REFERENCES assignments,
-    item INTEGER NOT NULL,
-    outcome TEXT NOT NULL,
-    PRIMARY KEY (assignment, item)
-);
-"""
+_PAGES = "SELECT *, number IN (SELECT assignment FROM unseen) FROM assignments"
 
 
 @dataclass(frozen=True)
@@ -55,6 +26,19 @@ class Participant:
     consent: str
     joined_at: float
     approved: int | None
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One of Prolific's sessions, or all of a participant's work if their link names none."""
+
+    number: int
+    participant: int
+    study_id: str
+    session_id: str
+    started_at: float
+    finished_at: float | None
+    completion: str
 
 
 @dataclass(frozen=True)
@@ -70,6 +54,12 @@ class Assignment:
     opened_at: float | None
     answer: dict[str, Any] | None
     answered_at: float | None
+    unseen: bool
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it waits for an answer. A skim that never showed is given up."""
+        return self.answer is None and not self.unseen and not self.content.get("withdrawn")
 
 
 class Store:
@@ -87,24 +77,17 @@ class Store:
                 f"{path} cannot be opened as a collection database: {error}."
             ) from error
 
-    def _value(self, query: str) -> Any:
-        return self._db.execute(query).fetchone()[0]
-
     def _prepare(self) -> None:
-        if not self._value("SELECT count(*) FROM sqlite_master"):
-            self._db.executescript(
-                f"BEGIN; {_SCHEMA} INSERT INTO study VALUES ('{secrets.token_urlsafe(24)}');"
-                f"PRAGMA application_id = {_APPLICATION_ID};"
-                f"PRAGMA user_version = {SCHEMA_VERSION}; COMMIT;"
-            )
-        if self._value("PRAGMA application_id") != _APPLICATION_ID:
-            raise HeurlibError(f"{self.path} is another program's database. Choose another --db.")
-        if self._value("PRAGMA user_version") > SCHEMA_VERSION:
-            raise HeurlibError(f"{self.path} was written by a newer heurlib. Upgrade heurlib.")
-        self._db.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
-        )
-        self.token: str = self._value("SELECT token FROM study")
+        self._db.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;")
+        schema.prepare(self._db, self.path)
+        self._db.execute("PRAGMA journal_mode = WAL")
+        self.token: str = self._db.execute("SELECT token FROM study").fetchone()[0]
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        with self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield
 
     def checkpoint(self) -> None:
         """Move the write-ahead log into the file, so that the file alone holds everything."""
@@ -126,45 +109,105 @@ class Store:
     def by_link_id(self, link_id: str) -> Participant | None:
         return self._participant("SELECT * FROM participants WHERE link_id = ?", link_id)
 
-    def join(self, link_id: str, secret: str, consent: str) -> None:
-        """Does nothing if the id or the secret is taken."""
+    def join(
+        self, link_id: str, secret: str, consent: str, study_id: str = "", session_id: str = ""
+    ) -> None:
+        """Add a participant with their first visit. Does nothing if the id or secret is taken."""
         row = [link_id, secret, f"p-{secrets.token_hex(6)}", consent, time.time()]
+        with self._all_or_nothing():
+            added = self._db.execute(
+                "INSERT OR IGNORE INTO participants VALUES (NULL, ?, ?, ?, ?, ?, NULL)", row
+            )
+            if added.rowcount:
+                self._add_visit(added.lastrowid, study_id, session_id)
+
+    def _add_visit(self, participant: int | None, study_id: str, session_id: str) -> None:
         self._db.execute(
-            "INSERT OR IGNORE INTO participants VALUES (NULL, ?, ?, ?, ?, ?, NULL)", row
+            "INSERT OR IGNORE INTO visits VALUES (NULL, ?, ?, ?, ?, NULL, '')",
+            [participant, study_id, session_id, time.time()],
         )
+
+    def begin_visit(self, participant: Participant, study_id: str, session_id: str) -> None:
+        """Only a session that is new begins a visit."""
+        if session_id:
+            self._add_visit(participant.number, study_id, session_id)
+
+    def visits(self, participant: Participant) -> list[Visit]:
+        """Oldest first. The last is the present one."""
+        query = "SELECT * FROM visits WHERE participant = ? ORDER BY number"
+        return [Visit(*row) for row in self._db.execute(query, [participant.number])]
+
+    def finish(self, visit: Visit, completion: str) -> str:
+        """Record the end of a visit, and return its code or address. The first one stands."""
+        self._db.execute(
+            "UPDATE visits SET finished_at = coalesce(finished_at, ?), completion = ? "
+            "WHERE number = ? AND completion = ''",
+            [time.time(), completion, visit.number],
+        )
+        return visit.completion or completion
+
+    def erase(self, participant: Participant, new_contents: Mapping[int, dict[str, Any]]) -> None:
+        """Delete all about a participant, and give other people's pages these `new_contents`."""
+        theirs = "IN (SELECT number FROM assignments WHERE participant = ?)"
+        with self._all_or_nothing():
+            for statement in (
+                f"DELETE FROM rulings WHERE assignment {theirs}",
+                f"DELETE FROM unseen WHERE assignment {theirs}",
+                "DELETE FROM assignments WHERE participant = ?",
+                "DELETE FROM visits WHERE participant = ?",
+                "DELETE FROM participants WHERE number = ?",
+            ):
+                self._db.execute(statement, [participant.number])
+            self._db.executemany(
+                "UPDATE assignments SET item = '', content = ? WHERE number = ?",
+                [(json.dumps(content), number) for number, content in new_contents.items()],
+            )
+        # Deleted rows stay readable in the file and its log until both are written afresh.
+        self._db.execute("VACUUM")
+        self.checkpoint()
 
     def approve(self, participant: int, approved: bool) -> None:
         self._db.execute(
             "UPDATE participants SET approved = ? WHERE number = ?", [approved, participant]
         )
 
-    def _assignments(self, query: str, value: object) -> list[Assignment]:
+    def _assignments(self, condition: str, value: object) -> list[Assignment]:
         assignments = []
-        for row in self._db.execute(query, [value]):
-            number, who, task, position, item, content, opened, answer, at = row
+        for row in self._db.execute(f"{_PAGES} WHERE {condition} ORDER BY number", [value]):
+            number, who, task, position, item, content, opened, answer, at, unseen = row
             content, answer = json.loads(content), json.loads(answer or "null")
             assignments.append(
-                Assignment(number, who, task, position, item, content, opened, answer, at)
+                Assignment(number, who, task, position, item, content, opened, answer, at, unseen)
             )
         return assignments
 
+    def page(self, number: int | None) -> Assignment:
+        return self._assignments("number = ?", number)[0]
+
     def history(self, participant: Participant) -> list[Assignment]:
         """Every page that a participant has been given, answered or not, oldest first."""
-        return self._assignments(
-            "SELECT * FROM assignments WHERE participant = ? ORDER BY number", participant.number
-        )
+        return self._assignments("participant = ?", participant.number)
+
+    def pages(self, task: str) -> list[Assignment]:
+        return self._assignments("task = ?", task)
 
     def answered(self, task: str) -> list[Assignment]:
-        return self._assignments(
-            "SELECT * FROM assignments WHERE task = ? AND answer IS NOT NULL ORDER BY number", task
+        return self._assignments("task = ? AND answer IS NOT NULL", task)
+
+    def written_by_others(self, participant: Participant) -> list[int]:
+        """The numbers of other people's questions, trials aside. Pages are slower to read."""
+        query = (
+            "SELECT number FROM assignments WHERE task = 'writing' AND participant != ? "
+            "AND answer IS NOT NULL AND item NOT LIKE 'trial %' ORDER BY number"
         )
+        return [number for (number,) in self._db.execute(query, [participant.number])]
 
     def times_assigned(self, task: str) -> Counter[str]:
         """How often each item of a task has been given out."""
         query = "SELECT item, count(*) FROM assignments WHERE task = ? GROUP BY item"
         return Counter(dict(self._db.execute(query, [task]).fetchall()))
 
-    def progress(self) -> dict[tuple[int, str], int]:
+    def pages_answered(self) -> dict[tuple[int, str], int]:
         """The pages answered, by participant and task."""
         query = (
             "SELECT participant, task, count(answer) FROM assignments GROUP BY participant, task"
@@ -178,12 +221,19 @@ class Store:
         added = self._db.execute(
             "INSERT INTO assignments VALUES (NULL, ?, ?, ?, ?, ?, NULL, NULL, NULL)", row
         )
-        return self._assignments("SELECT * FROM assignments WHERE number = ?", added.lastrowid)[0]
+        return self.page(added.lastrowid)
 
-    def open_once(self, assignment: Assignment) -> bool:
+    def open_once(self, assignment: Assignment, *, unseen: bool = False) -> bool:
         """Record that a page was opened, and say whether this was the first time."""
         query = "UPDATE assignments SET opened_at = ? WHERE number = ? AND opened_at IS NULL"
-        return bool(self._db.execute(query, [time.time(), assignment.number]).rowcount)
+        with self._all_or_nothing():
+            is_first = bool(self._db.execute(query, [time.time(), assignment.number]).rowcount)
+            if is_first and unseen:
+                self._db.execute("INSERT INTO unseen VALUES (?)", [assignment.number])
+        return is_first
+
+    def mark_seen(self, assignment: Assignment) -> None:
+        self._db.execute("DELETE FROM unseen WHERE assignment = ?", [assignment.number])
 
     def answer(self, assignment: Assignment, answer: dict[str, Any]) -> None:
         """The first answer stands, so a retry or a double click stores nothing more."""
@@ -193,7 +243,7 @@ class Store:
         self._db.execute(query, [json.dumps(answer), time.time(), assignment.number])
 
     def rule(self, assignment: int, item: int, outcome: str) -> None:
-        """Store the researcher's decision on an unclear answer to a puzzle."""
+        """Store the researcher's decision on an answer to a puzzle."""
         self._db.execute(
             "INSERT OR REPLACE INTO rulings VALUES (?, ?, ?)", [assignment, item, outcome]
         )

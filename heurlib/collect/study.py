@@ -1,12 +1,13 @@
 """A configured study: its tasks, and each participant's way through them."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from heurlib.collect import config
 from heurlib.collect.store import Assignment, Participant, Store
-from heurlib.collect.tasks.base import Task, Visit
+from heurlib.collect.tasks.base import Progress, Task
 from heurlib.collect.tasks.judging import Labelling, Skimming
 from heurlib.collect.tasks.reflection import Reflection
 from heurlib.collect.tasks.survey import Survey
@@ -21,30 +22,39 @@ class Study:
     settings: config.Config
     tasks: dict[str, Task]
 
-    def visit(self, store: Store, participant: Participant) -> Visit:
-        return Visit(store, participant, store.history(participant), self.settings.seed)
+    def progress(self, store: Store, participant: Participant) -> Progress:
+        history, visits = store.history(participant), store.visits(participant)
+        return Progress(store, participant, history, visits, self.settings.seed)
 
-    def current(self, task: Task, visit: Visit) -> Assignment | str:
+    def current(self, task: Task, progress: Progress) -> Assignment | str:
         """The page that is open, or else a new one, or else why there is none."""
-        pages = [a for a in visit.history if a.task == task.name]
-        if reason := task.closed(visit):
+        pages = [a for a in progress.history if a.task == task.name]
+        if reason := task.closed(progress):
             return reason
-        if pages and pages[-1].answer is None:
+        if pages and pages[-1].is_open:
             return pages[-1]
-        drawn = task.draw(visit)
-        return (
-            visit.store.assign(visit.participant, task.name, len(pages), *drawn)
-            if drawn
-            else _NONE_LEFT
-        )
+        if not (drawn := task.draw(progress)):
+            return _NONE_LEFT
+        position = pages[-1].position + 1 if pages else 0
+        return progress.store.assign(progress.participant, task.name, position, *drawn)
 
-    def may_finish(self, visit: Visit) -> bool:
-        """Nobody is kept from their pay because the study ran out of items for them."""
-        return any(
-            task.earned(visit)
-            or (visit.answered(task.name) and not task.closed(visit) and not task.draw(visit))
-            for task in self.tasks.values()
-        )
+    def may_finish(self, progress: Progress) -> bool:
+        """It takes work in this visit: to the end of a task or batch, or until none is left."""
+        done = progress.in_this_visit()
+        if progress.visits[-1].finished_at or any(page.content.get("last") for page in done):
+            return True
+        begun = (task for name, task in self.tasks.items() if name in {page.task for page in done})
+        return any(task.closed(progress) or not task.draw(progress) for task in begun)
+
+
+def _without_flags(message: str) -> str:
+    """The readers suggest flags of `audit`, which `collect` does not have."""
+    sentences = re.split(r"(?<=\.) ", message)
+    kept = [sentence for sentence in sentences if not re.search(r" --[a-z]", sentence)]
+    if kept == sentences:
+        return message
+    remedy = "Name the columns as docs/collect.md does, and write answers as letters."
+    return " ".join([*(kept or sentences), remedy])
 
 
 def load(path: Path) -> Study:
@@ -64,5 +74,5 @@ def load(path: Path) -> Study:
             try:
                 tasks[name] = make(section, folder)
             except HeurlibError as error:
-                raise config.fault(path, (name, file_key), str(error)) from error
+                raise config.fault(path, (name, file_key), _without_flags(str(error))) from error
     return Study(settings, tasks)

@@ -39,7 +39,8 @@ def clean_survey(answers: pd.DataFrame, raters: pd.DataFrame) -> tuple[pd.DataFr
     community = (
         pd.Series("scholar", kept.index).mask(expert, "expert").mask(kept.is_turker, "turker")
     )
-    repeat = kept.duplicated(["rater_id", "item_id"])
+    # A second showing is a repeat even if the first answer was "don't know".
+    repeat = rows.duplicated(["rater_id", "item_id"])[kept.index]
     outcome[repeat.index[repeat]] = "kept for intra-rater agreement only: a repeat"
     ledger = rows.groupby(outcome.rename("outcome")).rater_id.agg(answers="size", raters="nunique")
     columns = ["rater_id", "item_id", "kind", "field", "rating"]

@@ -35,7 +35,8 @@ def _holds_labels(column: pd.Series) -> bool:
 def _has_sentences(column: pd.Series) -> bool:
     """A few short questions, written again and again, are still questions."""
     return bool(
-        values.keywords(column[:_ROWS_SAMPLED]).str.contains(r"\w.*[.?\u3002]$").mean() > 0.5
+        values.keywords(column[:_ROWS_SAMPLED]).str.contains(r"\w.*[.?]$|[^\x00-\x7f]{6}").mean()
+        > 0.5
     )
 
 

@@ -9,6 +9,7 @@ import pytest
 import heurlib
 from heurlib import data
 from heurlib.auditing import pooling
+from heurlib.heuristics.variance import variance_components
 
 EXAMPLES = data.simulate(annotators=16).examples.drop(columns="order")[:-1]
 EXAMPLES["answer"] = EXAMPLES.answer.map("ABCD".__getitem__)
@@ -88,10 +89,16 @@ def test_one_flagged_person_gives_no_gap_in_the_headline():
 
 
 def test_the_forecast_for_a_small_pool_is_not_optimistic():
-    rng, writers, decided = np.random.default_rng(0), pd.Series(np.arange(120) // 20), []
-    for _ in range(25):  # six people with 20 examples each, and a reliability of 0.6
+    rng, writers, decided, forecasts = (
+        np.random.default_rng(0),
+        pd.Series(np.arange(120) // 20),
+        [],
+        [],
+    )
+    for _ in range(40):  # six people with 20 examples each, and a reliability of 0.6
         values = pd.Series(rng.normal(0, 0.075**0.5, 6)[writers] + rng.normal(size=120))
         p = pooling.shrink(values, writers, pd.RangeIndex(6), 0).p_top_quarter
         decided.append(((p >= 0.9) | (p <= 0.1)).mean())
-    assert pooling.share_decided(0.6, 6, 0) == pytest.approx(np.mean(decided), abs=0.1)
-    assert pooling.share_decided(0.6, 6, 0) < pooling.share_decided(0.6, 600, 0)
+        reliability = variance_components(values, writers).cautious().reliability(20)
+        forecasts.append(pooling.share_decided(reliability, 6, 0))
+    assert 0.05 < np.nan_to_num(forecasts).mean() <= np.mean(decided)

@@ -4,21 +4,17 @@ With HEURLIB_SCREENSHOTS set to a folder, each page is saved there at desktop an
 """
 
 import json
-import os
 import random
 import re
-import shutil
 import time
 from contextlib import closing
 
 import pandas as pd
 import pytest
+from browsing import fill_options
 from collect_load import action, serving
 from commands import heurlib
-from selenium import webdriver
-from selenium.common.exceptions import WebDriverException
 from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.support.wait import WebDriverWait
 
 from heurlib import cli
 from heurlib.collect import demo
@@ -31,54 +27,6 @@ CHANGES = {
     "seconds = 10": "seconds = 4",
     '"examples.jsonl"': '"collected"',
 }
-
-
-class Browser:
-    def __init__(self, driver):
-        self.driver = driver
-
-    def find(self, css):
-        return self.driver.find_element("css selector", css)
-
-    def sees(self, text):
-        wait = WebDriverWait(self.driver, 30, 0.05, ignored_exceptions=[WebDriverException])
-        wait.until(lambda _: text in self.find("main").text, f"no {text!r} on the page")
-
-    def keys(self, *keys):
-        ActionChains(self.driver).send_keys(*keys).perform()
-
-    def with_control(self, keys):
-        ActionChains(self.driver).key_down(Keys.CONTROL).send_keys(keys).key_up(
-            Keys.CONTROL
-        ).perform()
-
-    def fits_a_phone(self, name):
-        for size, width in {"desktop": 1100, "phone": 360}.items():
-            metrics = {"width": width, "height": 1000, "deviceScaleFactor": 1, "mobile": False}
-            self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-            assert (
-                self.driver.execute_script("return document.documentElement.scrollWidth") <= width
-            )
-            if folder := os.environ.get("HEURLIB_SCREENSHOTS"):
-                self.driver.save_screenshot(f"{folder}/{size}-{name}.png")
-        self.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
-
-
-@pytest.fixture
-def browser():
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(
-            "chromium and chromedriver are not on PATH"
-        )
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync disable-dev-shm-usage"
-    for flag in flags.split() + ["no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as running:
-        yield Browser(running)
 
 
 def others_take_part(server):
@@ -132,11 +80,6 @@ def rating_for(pair, rng):
     return checks.get(pair.split()[0]) or rng.choice([*"0123401234", "unknown"])
 
 
-def fill_options(browser):
-    """From the question field onward, by keyboard alone."""
-    browser.keys(Keys.TAB, "a", Keys.TAB, "b", Keys.TAB, "c", Keys.TAB, "d", Keys.TAB, Keys.SPACE)
-
-
 def write_three_ways(browser):
     driver = browser.driver
     browser.sees("question 1 of 3")
@@ -174,7 +117,11 @@ def write_three_ways(browser):
     driver.set_network_conditions(offline=True, latency=0, throughput=0)
     browser.find("button").click()
     browser.sees("Not saved yet")
+    assert not browser.find("textarea").is_enabled()  # or an edit made now would be lost
     driver.delete_network_conditions()
+    browser.sees("You have finished a batch")
+    browser.fits_a_phone("batch")
+    browser.find("main .button").click()
     browser.sees("Batch 2, question 1")
     return elapsed
 
@@ -264,6 +211,9 @@ def test_every_task_and_then_every_analysis(browser, tmp_path):
         browser.fits_a_phone("researcher")
         browser.find("[value=other]").click()
         browser.sees("Unclear puzzle answers: 0")
+        driver.find_element("link text", "real-id-123").click()
+        browser.sees("pasted: 0")
+        browser.fits_a_phone("participant")
         assert server.ask(f"{server.researcher}/export.zip")[1].startswith("PK")
 
     export = tmp_path / "export"

@@ -55,7 +55,7 @@ def test_a_retry_stores_once_and_the_first_answer_stands(server, config):
         assert set(
             pool.map(lambda _: server.ask(url, QUESTION | {"question": "once"})[0], range(8))
         ) == {200}
-    assert server.ask(url, QUESTION | {"question": "once, edited"})[0] == 200
+    assert server.ask(url, QUESTION | {"question": "once, edited"})[0] == 409
     assert [
         a.answer["question"] for a in stored(config, "writing") if "once" in a.answer["question"]
     ] == ["once"]
@@ -131,7 +131,8 @@ def test_size_and_rate_have_limits(server):
         assert connection.getresponse().status == 413
     eager, other = server.join("eager"), server.join("patient")
     # Twice the limit, because a new minute may begin on the way.
-    assert 429 in {server.ask(eager)[0] for _ in range(2 * guard.PER_PARTICIPANT + 1)}
+    replies = dict(server.ask(eager) for _ in range(2 * guard.PER_PARTICIPANT + 1))
+    assert "<p>Too many requests." in replies[429] and "<p>There is no such" in server.ask("/x")[1]
     assert server.ask(other)[0] == 200
 
 

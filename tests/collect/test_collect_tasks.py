@@ -35,6 +35,12 @@ def items():
         (0, "1,025", "other"),
         (0, "-25", "other"),
         (0, "25 cents", "unclear"),
+        (0, "25¢", "unclear"),
+        (1, "6 hrs", "unclear"),
+        (1, "6 mins", "correct"),
+        (3, "6 hrs", "correct"),
+        (5, "-$20", "other"),
+        (5, "\u221220", "unclear"),
         (0, "25 or 50", "unclear"),
         (0, "no idea", "unclear"),
         (2, "the 29th day", "correct"),
@@ -112,7 +118,10 @@ def test_pairs_are_sampled_across_the_range_of_pmi():
         ("passages.csv", "absent.csv", r"line 6, writing\.passages: There is no file"),
         ("batch_size = 1", "max_words = 60", r"line 6.*row \d+, column 'passage'.*not 50 to 60"),
         ('pairs.csv"', 'pairs.csv"\nper_field = 99', r"line 23.*needs 99"),
-        ('completion_code = "DEMO-DONE"', "", "completion_code"),
+        ('completion_code = "DEMO-DONE"', "", "toml, completion_code"),
+        ('examples = "examples.jsonl"\nseconds', "seconds", r"line 13, skimming\.examples"),
+        ('title = "heurlib demo"', 'title = """\nseed = 1\n"""\nseed = -1', "line 4, seed"),
+        ('"examples.jsonl"\nseconds', '"pairs.csv"\nseconds', r"^(?!.*--column).*'question'"),
         ("after_examples = 0", "after_examples = 9", r"line 11.*at most 8"),
     ],
 )
@@ -148,7 +157,7 @@ def test_a_chinese_passage_is_long_enough(tmp_path):
 def test_only_a_database_of_a_known_version_is_opened(tmp_path):
     Store(tmp_path / "ours").close()
     for name, statement in {
-        "ours": "PRAGMA user_version = 2",
+        "ours": "PRAGMA user_version = 3",
         "theirs": "CREATE TABLE t (x)",
     }.items():
         connection = sqlite3.connect(tmp_path / name)

@@ -2,6 +2,10 @@
 
 import json
 import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 from io import BytesIO
 from pathlib import Path
 
@@ -11,10 +15,23 @@ from collect_load import QUESTION, action, serving
 from commands import contents, heurlib
 
 from heurlib import cli, data, places
-from heurlib.collect import demo
+from heurlib.collect import demo, schema
 from heurlib.runs.folder import RunFolder
 
 DEMO = ["run", "--study", "demo", "-p", "resamples", 100]
+
+KILLED_MIGRATION = """
+import os, pathlib, sqlite3, sys
+from heurlib.collect import schema
+db = sqlite3.connect(sys.argv[1], isolation_level=None)
+db.set_trace_callback(lambda sql: sql.startswith("INSERT INTO visits") and os.kill(os.getpid(), 9))
+schema.prepare(db, pathlib.Path(sys.argv[1]))
+"""
+
+
+def dump(database):
+    with closing(sqlite3.connect(database)) as connection:
+        return list(connection.iterdump())
 
 
 def released_heurlib(release, *arguments, cwd):
@@ -87,11 +104,20 @@ def test_a_released_database_exports_the_same_and_its_study_goes_on(release, tmp
             open_page = action(server.ask(f"{home}/writing")[1])
     released_heurlib(release, "collect", config, "--export", export, cwd=tmp_path)
     (export / "examples.mine.csv").write_text("my own table")
-    before = contents(export, "[!.]*")
+    before, database = contents(export, "[!.]*"), config.with_suffix(".sqlite")
+    as_released = dump(database)
+    assert subprocess.run([sys.executable, "-c", KILLED_MIGRATION, database]).returncode == -9
+    assert dump(database) == as_released
     cli.main(["collect", str(config), "--export", str(export)])
-    assert len(before) > 6 and contents(export, "[!.]*") == before
+    after = contents(export, "[!.]*")
+    assert len(before) > 6 and after.keys() == before.keys()
+    for name in (name for name in before if before[name] != after[name]):
+        old, new = (pd.read_csv(BytesIO(files[name])) for files in (before, after))
+        assert old.equals(new.iloc[:, : old.shape[1]]), name  # columns are only added
+    assert dump(schema.backups(database)[-1]) == as_released
     with serving(config) as server:
         assert server.researcher == researcher and "early" in server.ask(researcher)[1]
+        assert "DEMO-DONE" in server.ask(f"{home}/finish")[1]
         status, reply = server.ask(open_page, QUESTION | {"question": "And then?"})
         assert (status, json.loads(reply)) == (200, {"next": f"{home}/writing"})
     cli.main(["collect", str(config), "--export", str(export)])

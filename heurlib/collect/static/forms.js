@@ -1,13 +1,15 @@
 // Sends each form as JSON until the server acknowledges it, and keeps a draft until then.
+// Safari 15 must run it, so it uses neither AbortSignal.timeout nor a submit event's submitter.
 "use strict";
 
 const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
-const values = (form, button) => Object.fromEntries(new FormData(form, button));
+const values = (form) => Object.fromEntries(new FormData(form));
+const isBusy = (form) => form.getAttribute("aria-busy") === "true";
 
 // A browser may refuse storage. The form still works then, and only a reload loses the draft.
-function withStorage(use) {
+function withStorage(name, use) {
   try {
-    return use(localStorage);
+    return use(window[name]);
   } catch {
     return null;
   }
@@ -15,50 +17,80 @@ function withStorage(use) {
 
 async function send(url, body, say) {
   for (let wait = 1; ; wait = Math.min(2 * wait, 15)) {
+    const stop = new AbortController();
+    const timer = setTimeout(() => stop.abort(), 20000);
+    let why = "the server cannot be reached";
     try {
       const headers = { "Content-Type": "application/json" };
-      const signal = AbortSignal.timeout(20000);
-      const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(body), signal });
-      if (response.status < 500 && response.status !== 429) return [response.ok, await response.json()];
+      const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(body), signal: stop.signal });
+      if (response.status === 429) why = "the server is busy";
+      else if (response.ok) return [true, await response.json()];
+      else if (response.status < 500) {
+        const detail = "The server did not take this. Please copy your text, and reload the page.";
+        return [false, await response.json().catch(() => ({ detail }))];
+      }
     } catch {
       // No connection: say so below, and try again.
+    } finally {
+      clearTimeout(timer);
     }
-    say("Not saved yet: the server cannot be reached. Your work is kept, and we keep trying.");
+    say(`Not saved yet: ${why}. Your work is kept, and we keep trying.`);
     await pause(wait);
   }
 }
 
+// Each tab has a draft of its own. The latest is also kept for when the browser has been closed.
+const STORES = ["sessionStorage", "localStorage"];
 function keepDraft(form, key) {
-  const draft = withStorage((storage) => JSON.parse(storage.getItem(key))) ?? {};
-  for (const [name, value] of Object.entries(draft)) {
+  const draft = STORES.map((name) => withStorage(name, (storage) => JSON.parse(storage.getItem(key)))).find(Boolean);
+  for (const [name, value] of Object.entries(draft ?? {})) {
     const field = form.elements[name];
     if (field?.type === "checkbox") field.checked = true;
     else if (field) field.value = value;
   }
-  const save = () => {
-    if (!form.dataset.saved) withStorage((storage) => storage.setItem(key, JSON.stringify(values(form))));
+  const save = (stores) => {
+    if (isBusy(form)) return;
+    for (const name of stores) withStorage(name, (storage) => storage.setItem(key, JSON.stringify(values(form))));
   };
-  form.addEventListener("input", save);
-  window.addEventListener("pagehide", save);
+  form.addEventListener("input", () => save(STORES));
+  window.addEventListener("pagehide", () => save(["sessionStorage"]));
 }
 
-for (const form of document.querySelectorAll("form[action]")) {
+// While a form is sent it cannot be edited, so what is stored is what was last seen.
+function lock(form, locked) {
+  form.setAttribute("aria-busy", locked);
+  for (const field of form.elements) field.disabled = locked;
+}
+
+// A decision is shown in place. If the list moved up, a double click would decide on the next one.
+function showDecision(form, button, say) {
+  const counter = document.getElementById(form.dataset.counter);
+  if (counter && !form.querySelector("[aria-pressed=true]")) counter.textContent -= 1;
+  for (const other of form.querySelectorAll("button")) other.setAttribute("aria-pressed", other === button);
+  say(`Saved: ${button.value}.`);
+}
+
+for (const form of document.querySelectorAll("form[method=post]")) {
   const url = form.getAttribute("action");
   const say = (text) => (form.querySelector("[role=alert]").textContent = text);
   if ("draft" in form.dataset) keepDraft(form, url);
+  let button = null;
+  form.addEventListener("click", (event) => (button = event.target.closest("button") ?? button));
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
-    if (form.ariaBusy === "true") return;
-    form.ariaBusy = "true";
-    const [ok, reply] = await send(url, values(form, event.submitter), say);
-    if (ok) {
-      form.dataset.saved = "yes";
-      withStorage((storage) => storage.removeItem(url));
-      location.replace(reply.next);
-    } else {
-      say(reply.detail);
-      form.ariaBusy = "false";
+    if (isBusy(form)) return;
+    const [pressed, focused] = [button, document.activeElement];
+    const body = { ...values(form), ...(pressed?.name ? { [pressed.name]: pressed.value } : {}) };
+    lock(form, true);
+    const [ok, reply] = await send(url, body, say);
+    if (ok && !("decision" in form.dataset)) {
+      for (const name of STORES) withStorage(name, (storage) => storage.removeItem(url));
+      return location.replace(form.dataset.next ?? reply.next);
     }
+    lock(form, false);
+    focused?.focus();
+    if (ok) showDecision(form, pressed, say);
+    else say(reply.detail);
   });
 }
 
@@ -70,14 +102,18 @@ async function countDown() {
     clock.textContent = `The question comes in ${Math.ceil(left)} s.`;
   }
   document.querySelector("#passage")?.remove();
-  location.reload();
 }
 const reveal = document.querySelector("[data-reveal]");
 reveal?.addEventListener("click", async () => {
   reveal.hidden = true;
-  const [ok, reply] = await send(reveal.dataset.reveal, {}, (text) => (clock.textContent = text));
-  if (!ok) return location.reload();
-  Object.assign(document.querySelector("#passage"), { textContent: reply.passage, hidden: false });
-  countDown();
+  const url = reveal.dataset.reveal;
+  const say = (text) => (clock.textContent = text);
+  // If the reply is lost, the server never hears that the passage showed, and draws another.
+  const [ok, reply] = await send(`${url}?confirm=true`, {}, say);
+  if (ok) {
+    Object.assign(document.querySelector("#passage"), { textContent: reply.passage, hidden: false });
+    await Promise.all([send(url.replace(/passage$/, "seen"), {}, say), countDown()]);
+  }
+  location.reload();
 });
-if (clock && !reveal) countDown();
+if (clock && !reveal) countDown().then(() => location.reload());

@@ -37,28 +37,41 @@
 
     let lastKey = null;
     let lengthBefore = 0;
+    let selected = 0;
+    // An accent from a dead key is composed as a phone's word is, but it is typed.
+    let inAccent = false;
     const on = (name, handle) =>
       form.addEventListener(name, (event) => event.target.matches(WATCHED) && handle(event), true);
     on("keydown", (event) => {
-      lastKey = event.isComposing || event.keyCode === 229 ? "Unidentified" : (event.key ?? "Unidentified");
-      log(lastKey);
+      const composing = event.isComposing || event.keyCode === 229;
+      inAccent = event.key === "Dead" || (inAccent && composing);
+      lastKey = composing && event.key !== "Dead" ? "Unidentified" : (event.key ?? "Unidentified");
+      if (!inAccent || lastKey === "Dead") log(lastKey);
     });
-    on("beforeinput", ({ target, inputType }) => {
-      // A word under composition is replaced at each step, and only its growth is new.
-      const replaced = inputType.includes("Composition") ? 0 : target.selectionEnd - target.selectionStart;
-      lengthBefore = target.value.length - replaced;
+    on("compositionend", (event) => {
+      if (inAccent) log(event.data);
+      inAccent = false;
+    });
+    on("keyup", () => (lastKey = null));
+    on("beforeinput", ({ target }) => {
+      [lengthBefore, selected] = [target.value.length, target.selectionEnd - target.selectionStart];
     });
     on("input", (event) => {
       const type = event.inputType ?? "";
-      const added = Math.max(0, event.target.value.length - lengthBefore);
+      const growth = event.target.value.length - lengthBefore;
+      // Only a key that writes a character explains one. Dictation often starts with another key.
+      const byKey = lastKey !== null && ([...lastKey].length === 1 || lastKey === "Enter");
       if (type.startsWith("insertFrom") && type !== "insertFromComposition") {
-        add("characters_pasted", added);
-      } else if (type.startsWith("insert") && lastKey !== null && lastKey !== "Unidentified") {
-        add("characters_typed", added);
-      } else if (type.startsWith("insert")) {
+        add("characters_pasted", Math.max(0, growth + selected));
+      } else if (inAccent) {
+        add("characters_typed", growth);
+      } else if (type.startsWith("insert") && byKey) {
+        add("characters_typed", Math.max(0, growth + selected));
+      } else if (type.startsWith("insert") || type.includes("Composition")) {
         // A phone's keyboard, dictation or an input method: text arrives, but no key is named.
-        add("characters_composed", added);
-        if (lastKey === null) log("Unidentified");
+        // Each draft of a word replaces the one before, so only the growth is new.
+        add("characters_composed", Math.max(growth, -Number(field("characters_composed").value)));
+        if (lastKey !== "Unidentified") log("Unidentified");
       }
       lastKey = null;
     });

@@ -3,18 +3,20 @@
 import hashlib
 import math
 import random
+import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from heurlib.collect.store import Assignment, Participant, Store
+from heurlib.collect.store import Assignment, Participant, Store, Visit
 
 Form = Mapping[str, str]
 Content = dict[str, Any]
 
 LONGEST_TEXT = 2000
+ALL_DONE = "You have done them all."
 
 
 class AnswerError(Exception):
@@ -22,16 +24,21 @@ class AnswerError(Exception):
 
 
 @dataclass(frozen=True)
-class Visit:
-    """One participant at one request, with the pages that they have had so far."""
+class Progress:
+    """One participant at one request, with their pages and visits so far."""
 
     store: Store
     participant: Participant
     history: list[Assignment]
+    visits: list[Visit]
     seed: int
 
     def answered(self, task: str) -> list[Assignment]:
         return [a for a in self.history if a.task == task and a.answer is not None]
+
+    def in_this_visit(self) -> list[Assignment]:
+        since = self.visits[-1].started_at if self.visits[1:] else 0
+        return [a for a in self.history if a.answered_at and a.answered_at >= since]
 
     def random(self, purpose: str) -> random.Random:
         """A generator that gives this participant the same draws for the same purpose."""
@@ -43,17 +50,17 @@ class Task(ABC):
     title: str
     template: str
 
-    def closed(self, visit: Visit) -> str:
+    @abstractmethod
+    def closed(self, progress: Progress) -> str:
         """Why the participant cannot go on with this task now; empty if they can."""
-        return "You have done them all." if self.earned(visit) else ""
 
     @abstractmethod
-    def earned(self, visit: Visit) -> bool:
-        """Whether they have done enough of it to finish the study."""
+    def draw(self, progress: Progress) -> tuple[str, Content] | None:
+        """The next item's key and content, if any is left for them.
 
-    @abstractmethod
-    def draw(self, visit: Visit) -> tuple[str, Content] | None:
-        """The next item's key and content, if any is left for them."""
+        The content says whether it is the `last` of a task or a batch. That earns the completion
+        code, whatever the study's settings are changed to afterwards.
+        """
 
     @abstractmethod
     def check(self, assignment: Assignment, form: Form) -> dict[str, Any]:
@@ -62,6 +69,11 @@ class Task(ABC):
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def passage_key(passage: str) -> str:
+    """The same for two copies of a passage that differ only in spacing or case."""
+    return " ".join(unicodedata.normalize("NFKC", passage).casefold().split())
 
 
 def least_assigned(keys: Iterable[str], counts: Counter[str], rng: random.Random) -> str | None:

@@ -1,28 +1,60 @@
 """Two tasks on finished questions: answering after a skim, and labelling."""
 
+import json
 import time
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from heurlib.collect import config
 from heurlib.collect.store import Assignment
 from heurlib.collect.tasks import base
-from heurlib.collect.tasks.base import AnswerError, Content, Form, Task, Visit
-from heurlib.collect.tasks.writing import written_examples
+from heurlib.collect.tasks.base import AnswerError, Content, Form, Progress, Task
+from heurlib.collect.tasks.writing import as_example
 from heurlib.data.tables import LABELS
 from heurlib.errors import HeurlibError
-from heurlib.inputs import own_examples
+from heurlib.inputs import files, own_examples
 
 _FIELDS = ["example_id", "passage", "question", "options", "answer"]
+_NOBODY = "(writer)"
 
 
-def _read_examples(path: Path) -> list[Content]:
-    upload = own_examples.read(path)
+def fingerprint(example: Content) -> str:
+    """What was shown. An id may come to mean another question when a file is edited."""
+    return base.digest(json.dumps([example[field] for field in _FIELDS[1:]]))
+
+
+def is_of(page: Assignment, examples: Mapping[str, Content]) -> bool:
+    """Whether a page showed one of these examples, which are by id."""
+    example = examples.get(page.content["example_id"])
+    return example is not None and fingerprint(example) == fingerprint(page.content)
+
+
+def without_question(content: Content) -> Content:
+    """What stays of a page once its question's writer has withdrawn."""
+    return content | {
+        "example_id": "",
+        "question": "",
+        "options": [],
+        "answer": 0,
+        "withdrawn": True,
+    }
+
+
+def _read_examples(path: Path) -> dict[str, Content]:
+    """By a key of their own. Who wrote them does not matter here, so the file need not say."""
+    table = files.read(path, own_examples.USUAL_NAMES)
+    table = replace(table, cells=table.cells.assign(**{_NOBODY: "-"}))
+    upload = own_examples.read(table, {"annotator": _NOBODY})
     if missing := [field for field in _FIELDS if field not in upload.examples]:
         raise HeurlibError(f"{path} needs a column for {' and '.join(missing)}.")
     if len(left_out := upload.left_out):
         raise HeurlibError(f"{path}, row {left_out.row[0]} cannot be used: {left_out.reason[0]}.")
-    return list(upload.examples[_FIELDS].to_dict("records"))
+    examples = {f"file:{fingerprint(e)}": e for e in upload.examples[_FIELDS].to_dict("records")}
+    if upload.understood["id"].startswith("row numbers"):  # those change when rows are moved
+        return {key: example | {"example_id": key} for key, example in examples.items()}
+    return examples
 
 
 class _Judging(Task):
@@ -32,30 +64,40 @@ class _Judging(Task):
             None if settings.examples == "collected" else _read_examples(folder / settings.examples)
         )
 
-    def _barred_passages(self, visit: Visit) -> set[str]:
-        return {a.content["passage"] for a in visit.history if "passage" in a.content}
+    def _barred_pages(self, progress: Progress) -> list[Assignment]:
+        return [a for a in progress.history if "passage" in a.content]
 
-    def earned(self, visit: Visit) -> bool:
-        return len(visit.answered(self.name)) >= self._count
+    def closed(self, progress: Progress) -> str:
+        # A count that is raised midway asks more of them only if they are invited again.
+        ended = any(a.task == self.name and a.content.get("last") for a in progress.in_this_visit())
+        return base.ALL_DONE if ended or len(progress.answered(self.name)) >= self._count else ""
 
-    def draw(self, visit: Visit) -> tuple[str, Content] | None:
-        pool = self._file or [
-            e for a, e in written_examples(visit.store) if a.participant != visit.participant.number
-        ]
-        done, barred = {a.item for a in visit.answered(self.name)}, self._barred_passages(visit)
-        free = {
-            e["example_id"]: e
-            for e in pool
-            if e["example_id"] not in done and e["passage"] not in barred
-        }
-        key = base.least_assigned(
-            free, visit.store.times_assigned(self.name), visit.random(f"{self.name} {len(done)}")
-        )
-        if key is None:
-            return None
-        return key, {field: free[key][field] for field in _FIELDS} | {
-            "heading": f"{len(done) + 1} of {self._count}"
-        }
+    def _candidates(self, progress: Progress) -> Iterator[tuple[str, Content]]:
+        """The least assigned first. Collected questions are read only as far as is needed."""
+        store, counts = progress.store, progress.store.times_assigned(self.name)
+        rng = progress.random(f"{self.name} {len(progress.answered(self.name))}")
+        keys = self._file or [f"q{n}" for n in store.written_by_others(progress.participant)]
+        for key in sorted(keys, key=lambda key: (counts[key], rng.random())):
+            if self._file:
+                yield key, self._file[key]
+            else:
+                yield key, as_example(store.page(int(key[1:])))
+
+    def draw(self, progress: Progress) -> tuple[str, Content] | None:
+        answered = progress.answered(self.name)
+        done = {fingerprint(a.content) for a in answered}
+        barred = {base.passage_key(a.content["passage"]) for a in self._barred_pages(progress)}
+        for key, example in self._candidates(progress):
+            if (
+                fingerprint(example) not in done
+                and base.passage_key(example["passage"]) not in barred
+            ):
+                place = {
+                    "heading": f"{len(answered) + 1} of {self._count}",
+                    "last": len(answered) + 1 == self._count,
+                }
+                return key, {field: example[field] for field in _FIELDS} | place
+        return None
 
 
 def seconds_left(assignment: Assignment) -> float:
@@ -71,12 +113,12 @@ class Skimming(_Judging):
         super().__init__(settings, folder)
         self._seconds = settings.seconds
 
-    def draw(self, visit: Visit) -> tuple[str, Content] | None:
-        drawn = super().draw(visit)
+    def draw(self, progress: Progress) -> tuple[str, Content] | None:
+        drawn = super().draw(progress)
         return drawn and (drawn[0], drawn[1] | {"seconds": self._seconds})
 
     def check(self, assignment: Assignment, form: Form) -> dict[str, Any]:
-        if seconds_left(assignment):
+        if seconds_left(assignment) or assignment.unseen:
             raise AnswerError("Please read the passage first.")
         allowed = [*map(str, range(len(assignment.content["options"]))), "none"]
         chosen = base.choice(form, "chosen", allowed, "an option")
@@ -86,13 +128,9 @@ class Skimming(_Judging):
 class Labelling(_Judging):
     name, title, template = "labelling", "Label questions", "labelling.html.j2"
 
-    def _barred_passages(self, visit: Visit) -> set[str]:
+    def _barred_pages(self, progress: Progress) -> list[Assignment]:
         # This page shows passage and answer, which would spoil a skim that is under way.
-        return {
-            a.content["passage"]
-            for a in visit.history
-            if a.task == Skimming.name and a.answer is None
-        }
+        return [a for a in progress.history if a.task == Skimming.name and a.is_open]
 
     def check(self, assignment: Assignment, form: Form) -> dict[str, Any]:
         labels = {

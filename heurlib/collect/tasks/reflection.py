@@ -9,7 +9,7 @@ from text_to_num import alpha2digit
 from heurlib.collect import config
 from heurlib.collect.store import Assignment, Store
 from heurlib.collect.tasks import base
-from heurlib.collect.tasks.base import Content, Form, Task, Visit
+from heurlib.collect.tasks.base import Content, Form, Progress, Task
 from heurlib.inputs import files
 from heurlib.inputs.files import roles, values
 
@@ -20,8 +20,15 @@ _NUMBER = r"\d+(?:\.\d+)?"
 _WORD = re.compile(r"[^\W\d_]+")
 _FILLER = (
     "a an the it its s is are was be would there they you i think answer in on at of than before "
-    "st nd rd th dollar dollars bucks usd min mins h hrs"
+    "st nd rd th"
 )
+# Other ways to write a unit. Each is harmless only if the question uses that unit.
+_UNITS = {
+    "dollar": "dollar dollars bucks usd $",
+    "minute": "minute min mins",
+    "hour": "hour h hr hrs",
+}
+_SYMBOL = re.compile(r"[^\w\s.,;:!?'\"()-]")
 _DOUBT = re.compile(r"\b(not|no|never|or|half|cents?|minus)\b|n't")
 
 
@@ -37,13 +44,20 @@ def read_items(path: Path) -> list[dict[str, str]]:
 
 def _says_more(rest: str, question: str) -> bool:
     """Whether what stands beside the key could change its meaning: `lost 20`, `360 minutes`."""
-    harmless = {*_FILLER.split(), *_WORD.findall(question.lower())}
-    return bool(_DOUBT.search(rest)) or not harmless.issuperset(_WORD.findall(rest))
+    asked = question.lower().replace("$", "dollar ")
+    units = (
+        word for unit, spellings in _UNITS.items() if unit in asked for word in spellings.split()
+    )
+    harmless = {*_FILLER.split(), *units, *_WORD.findall(asked), *_SYMBOL.findall(asked)}
+    return bool(_DOUBT.search(rest)) or not harmless.issuperset(
+        _WORD.findall(rest) + _SYMBOL.findall(rest)
+    )
 
 
 def _as_number(typed: str, keys: dict[str, list[str]], question: str) -> str:
     digits = re.sub(r"(?<=\d),(?=\d{3}\b)", "", alpha2digit(typed, "en", threshold=0))
-    numbers = {float(number) for number in re.findall(rf"-?(?:{_NUMBER}|\.\d+)", digits)}
+    signed = re.sub(r"-[\s$]+", "-", digits)
+    numbers = {float(number) for number in re.findall(rf"-?(?:{_NUMBER}|\.\d+)", signed)}
     if len(numbers) != 1 or _says_more(digits, question) or re.search(r"\b(than|before)\b", digits):
         return "unclear"
     return next(
@@ -87,18 +101,19 @@ class Reflection(Task):
             page for test in _TESTS if (page := [item for item in items if item["test"] == test])
         ]
 
-    def closed(self, visit: Visit) -> str:
-        if sum(not a.content["qualification"] for a in visit.answered("writing")) < self._after:
+    def closed(self, progress: Progress) -> str:
+        if sum(not a.content["qualification"] for a in progress.answered("writing")) < self._after:
             return f"These open once you have written {self._after} questions."
-        return super().closed(visit)
+        return "" if self._still_to_do(progress) else base.ALL_DONE
 
-    def earned(self, visit: Visit) -> bool:
-        return len(visit.answered(self.name)) >= len(self._pages)
+    def _still_to_do(self, progress: Progress) -> list[list[dict[str, str]]]:
+        taken = {a.item for a in progress.answered(self.name)}
+        return [page for page in self._pages if page[0]["test"] not in taken]
 
-    def draw(self, visit: Visit) -> tuple[str, Content]:
-        page = len(visit.answered(self.name))
-        heading = f"Page {page + 1} of {len(self._pages)}"
-        return self._pages[page][0]["test"], {"puzzles": self._pages[page], "heading": heading}
+    def draw(self, progress: Progress) -> tuple[str, Content]:
+        done, (page, *later) = len(progress.answered(self.name)), self._still_to_do(progress)
+        heading = f"Page {done + 1} of {done + 1 + len(later)}"
+        return page[0]["test"], {"puzzles": page, "heading": heading, "last": not later}
 
     def check(self, assignment: Assignment, form: Form) -> dict[str, Any]:
         places = range(len(assignment.content["puzzles"]))

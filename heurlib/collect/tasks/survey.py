@@ -7,7 +7,7 @@ from typing import Any
 from heurlib.collect import config
 from heurlib.collect.store import Assignment
 from heurlib.collect.tasks import base
-from heurlib.collect.tasks.base import Content, Form, Task, Visit
+from heurlib.collect.tasks.base import Content, Form, Progress, Task
 from heurlib.errors import HeurlibError
 from heurlib.inputs import files
 from heurlib.inputs.files import roles, values
@@ -88,12 +88,9 @@ class Survey(Task):
                     f"{settings.pairs} has {available} pairs for '{field}', and needs {needed}."
                 )
 
-    def closed(self, visit: Visit) -> str:
-        return "You have rated them all." if self.earned(visit) else ""
-
-    def earned(self, visit: Visit) -> bool:
-        done = visit.answered(self.name)
-        return len(done) > 1 and done[-1].content["last"]
+    def closed(self, progress: Progress) -> str:
+        is_done = any(page.content.get("last") for page in progress.answered(self.name))
+        return "You have rated them all." if is_done else ""
 
     def _plan(self, own_fields: list[str], rng: random.Random) -> list[list[Content]]:
         """Two fields: one of the rater's own if they have any, and another."""
@@ -110,15 +107,15 @@ class Survey(Task):
         ]
         return lay_out(pairs, self._settings.pages, self._settings.repeats, rng)
 
-    def draw(self, visit: Visit) -> tuple[str, Content]:
-        done = visit.answered(self.name)
+    def draw(self, progress: Progress) -> tuple[str, Content]:
+        done = progress.answered(self.name)
         if not done:
             return "background", {"fields": self._fields, "heading": "About you"}
         # The plan is stored with the first page, so that an edit of the study cannot upset it.
         plan = (
             done[1].content["plan"]
             if done[1:]
-            else self._plan((done[0].answer or {})["fields"], visit.random("survey"))
+            else self._plan((done[0].answer or {})["fields"], progress.random("survey"))
         )
         page = len(done)
         content = {

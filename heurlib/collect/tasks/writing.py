@@ -6,7 +6,7 @@ from typing import Any
 from heurlib.collect import config
 from heurlib.collect.store import Assignment, Store
 from heurlib.collect.tasks import base
-from heurlib.collect.tasks.base import AnswerError, Content, Form, Task, Visit
+from heurlib.collect.tasks.base import AnswerError, Content, Form, Progress, Task
 from heurlib.heuristics.words import split_words
 from heurlib.inputs import files
 from heurlib.inputs.example_roles import USUAL
@@ -14,6 +14,7 @@ from heurlib.inputs.files import roles, values
 
 _LONGEST_LOG = 50_000
 INPUT_KINDS = ["typed", "pasted", "composed"]
+LOGS = ["seconds", "keystrokes", *(f"characters_{kind}" for kind in INPUT_KINDS)]
 
 
 def read_passages(path: Path, settings: config.Writing) -> list[str]:
@@ -33,38 +34,39 @@ class Writing(Task):
 
     def __init__(self, settings: config.Writing, folder: Path) -> None:
         self._settings = settings
-        self._passages = {
-            base.digest(p): p for p in read_passages(folder / settings.passages, settings)
+        distinct = {
+            base.passage_key(p): p for p in read_passages(folder / settings.passages, settings)
         }
+        self._key_of = {plain: base.digest(passage) for plain, passage in distinct.items()}
+        self._passages = {base.digest(passage): passage for passage in distinct.values()}
 
-    def _counts(self, visit: Visit) -> tuple[int, int]:
+    def _counts(self, progress: Progress) -> tuple[int, int]:
         """Questions written to qualify, and after that."""
-        trial = sum(a.content["qualification"] for a in visit.answered(self.name))
-        return trial, len(visit.answered(self.name)) - trial
+        trial = sum(a.content["qualification"] for a in progress.answered(self.name))
+        return trial, len(progress.answered(self.name)) - trial
 
-    def _qualifying(self, visit: Visit) -> bool:
-        return visit.participant.approved is None and self._settings.qualification > 0
+    def _qualifying(self, progress: Progress) -> bool:
+        return progress.participant.approved is None and self._settings.qualification > 0
 
-    def closed(self, visit: Visit) -> str:
-        trial, written = self._counts(visit)
-        if visit.participant.approved == 0:
+    def closed(self, progress: Progress) -> str:
+        trial, written = self._counts(progress)
+        if progress.participant.approved == 0:
             return "Thank you for your trial questions. We will not need more of them."
-        if self._qualifying(visit) and trial >= self._settings.qualification:
+        if self._qualifying(progress) and trial >= self._settings.qualification:
             return "Your trial questions are waiting for review. Come back later with your link."
         most = self._settings.batch_size * self._settings.max_batches
         return "You have written as many questions as we ask of anyone." if written >= most else ""
 
-    def earned(self, visit: Visit) -> bool:
-        trial, written = self._counts(visit)
-        return 0 < self._settings.qualification <= trial or written >= self._settings.batch_size
-
-    def draw(self, visit: Visit) -> tuple[str, Content] | None:
-        seen = {a.content["passage"] for a in visit.history if a.task in (self.name, "skimming")}
-        trial, written = self._counts(visit)
-        unseen = (key for key, passage in self._passages.items() if passage not in seen)
-        qualifying, counts = self._qualifying(visit), visit.store.times_assigned(self.name)
+    def draw(self, progress: Progress) -> tuple[str, Content] | None:
+        met = (a for a in progress.history if a.task in (self.name, "skimming"))
+        seen = {self._key_of.get(base.passage_key(a.content["passage"])) for a in met}
+        trial, written = self._counts(progress)
+        unseen = (key for key in self._passages if key not in seen)
+        qualifying, counts = self._qualifying(progress), progress.store.times_assigned(self.name)
         if (
-            key := base.least_assigned(unseen, counts, visit.random(f"writing {trial + written}"))
+            key := base.least_assigned(
+                unseen, counts, progress.random(f"writing {trial + written}")
+            )
         ) is None:
             return None
         batch, place = divmod(written, self._settings.batch_size)
@@ -74,6 +76,11 @@ class Writing(Task):
             else f"Batch {batch + 1}, question {place + 1} of {self._settings.batch_size}"
         )
         content = {"passage": self._passages[key], "qualification": qualifying, "heading": heading}
+        content["last"] = (
+            trial + 1 >= self._settings.qualification
+            if qualifying
+            else place + 1 == self._settings.batch_size
+        )
         # Trial questions are not data, so they do not count towards a passage's share.
         return f"trial {key}" if qualifying else key, content
 
@@ -95,10 +102,15 @@ class Writing(Task):
         }
 
 
+def as_example(page: Assignment) -> dict[str, Any]:
+    """A written question, under the id that it has in every export."""
+    return {"example_id": f"q{page.number}", "passage": page.content["passage"]} | (
+        page.answer or {}
+    )
+
+
 def written_examples(store: Store) -> list[tuple[Assignment, dict[str, Any]]]:
-    """The questions written after qualifying, each under the id that it has in every export."""
+    """The questions written after qualifying."""
     return [
-        (a, {"example_id": f"q{a.number}", "passage": a.content["passage"]} | (a.answer or {}))
-        for a in store.answered(Writing.name)
-        if not a.content["qualification"]
+        (a, as_example(a)) for a in store.answered(Writing.name) if not a.content["qualification"]
     ]

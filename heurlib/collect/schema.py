@@ -1,0 +1,129 @@
+"""The collection database's tables, and the way from each earlier version to today's."""
+
+import json
+import re
+import secrets
+import sqlite3
+import sys
+from contextlib import closing
+from itertools import count
+from pathlib import Path
+
+from heurlib.errors import HeurlibError
+
+VERSION = 2
+_APPLICATION_ID = int.from_bytes(b"heur")
+_FIRST = """
+CREATE TABLE study (token TEXT NOT NULL);
+CREATE TABLE participants (
+    number INTEGER PRIMARY KEY,
+    link_id TEXT NOT NULL UNIQUE,
+    secret TEXT NOT NULL UNIQUE,
+    pseudonym TEXT NOT NULL UNIQUE,
+    consent TEXT NOT NULL,
+    joined_at REAL NOT NULL,
+    approved INTEGER
+);
+CREATE TABLE assignments (
+    number INTEGER PRIMARY KEY,
+    participant INTEGER NOT NULL REFERENCES participants,
+    task TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    item TEXT NOT NULL,
+    content TEXT NOT NULL,
+    opened_at REAL,
+    answer TEXT,
+    answered_at REAL,
+    UNIQUE (participant, task, position)
+);
+CREATE INDEX by_item ON assignments (task, item);
+CREATE TABLE rulings (
+    assignment INTEGER NOT NULL REFERENCES assignments,
+    item INTEGER NOT NULL,
+    outcome TEXT NOT NULL,
+    PRIMARY KEY (assignment, item)
+)
+"""
+# `completion` is the code or address that was given. `unseen` has skims not known to have shown.
+_ADDED_IN_SECOND = """
+CREATE TABLE visits (
+    number INTEGER PRIMARY KEY,
+    participant INTEGER NOT NULL REFERENCES participants,
+    study_id TEXT NOT NULL,
+    session_id TEXT NOT NULL,
+    started_at REAL NOT NULL,
+    finished_at REAL,
+    completion TEXT NOT NULL DEFAULT '',
+    UNIQUE (participant, session_id)
+);
+CREATE TABLE unseen (assignment INTEGER PRIMARY KEY REFERENCES assignments)
+"""
+
+
+def _value(db: sqlite3.Connection, query: str) -> int:
+    return int(db.execute(query).fetchone()[0])
+
+
+def _run(db: sqlite3.Connection, script: str) -> None:
+    for statement in script.split(";"):  # executescript would end the transaction
+        db.execute(statement)
+
+
+def backups(path: Path) -> list[Path]:
+    """The copies that migrations have left beside a database."""
+    return sorted(
+        file for file in path.parent.iterdir() if file.name.startswith(f"{path.name}.backup-")
+    )
+
+
+def _back_up(path: Path) -> Path:
+    target = next(
+        p for n in count(1) if not (p := path.with_name(f"{path.name}.backup-{n}")).exists()
+    )
+    partial = path.with_name(f".{path.name}.partial")
+    partial.unlink(missing_ok=True)
+    partial.touch(0o600)
+    with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(partial)) as copy:
+        source.backup(copy)
+    return partial.rename(target)
+
+
+def _to_second(db: sqlite3.Connection) -> None:
+    """Everyone gets one visit. Finishing went unrecorded, so whoever could finish has."""
+    _run(db, _ADDED_IN_SECOND)
+    for number, text in db.execute("SELECT number, content FROM assignments").fetchall():
+        content = json.loads(text)
+        # The first version told the last page of a task or a batch only in its heading.
+        content["last"] = bool(re.search(r"\b(\d+) of \1$", content["heading"]))
+        db.execute(
+            "UPDATE assignments SET content = ? WHERE number = ?", [json.dumps(content), number]
+        )
+    db.execute(
+        "INSERT INTO visits (participant, study_id, session_id, started_at, finished_at) "
+        "SELECT number, '', '', joined_at, (SELECT max(answered_at) FROM assignments "
+        "WHERE participant = participants.number AND json_extract(content, '$.last')) "
+        "FROM participants"
+    )
+
+
+def prepare(db: sqlite3.Connection, path: Path) -> None:
+    """Create the tables, or bring them up to date in one transaction, after a backup."""
+    if _value(db, "SELECT count(*) FROM sqlite_master"):
+        if _value(db, "PRAGMA application_id") != _APPLICATION_ID:
+            raise HeurlibError(f"{path} is another program's database. Choose another --db.")
+        if _value(db, "PRAGMA user_version") > VERSION:
+            raise HeurlibError(f"{path} was written by a newer heurlib. Upgrade heurlib.")
+        if _value(db, "PRAGMA user_version") == VERSION:
+            return
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        version = _value(db, "PRAGMA user_version")  # another process may have been first
+        if version == 0:
+            _run(db, _FIRST)
+            db.execute("INSERT INTO study VALUES (?)", [secrets.token_urlsafe(24)])
+            db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+        if version == 1:
+            print(f"Updating {path}. A copy as it was is in {_back_up(path)}", file=sys.stderr)
+        if version < 2:
+            _to_second(db)
+        db.execute(f"PRAGMA user_version = {VERSION}")

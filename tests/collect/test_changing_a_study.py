@@ -1,0 +1,149 @@
+"""A study that changes midway, and people who leave it. The material is model-written."""
+
+import re
+from contextlib import closing, contextmanager
+
+import pandas as pd
+import pytest
+from collect_load import QUESTION, action
+from fastapi.testclient import TestClient
+
+from heurlib import cli
+from heurlib.collect import server, study
+from heurlib.collect.store import Store
+
+PASSAGES = [f"Owl number {number} hunts at night." for number in range(3)]
+QUESTIONS = pd.DataFrame(
+    {"passage": PASSAGES, "question": ["Who?", "When?", "Why?"], "A": "x", "B": "y", "answer": "A"}
+)
+WRITING = '[writing]\npassages = "passages.csv"\nqualification = 0\nmin_words = 1\n'
+LABELLING = '[labelling]\nexamples = "questions.csv"\ncount = {}\n'
+LABEL = {"validity": "unsolvable"}
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    QUESTIONS[["passage"]].to_csv("passages.csv", index=False)
+    QUESTIONS.to_csv("questions.csv", index=False)
+
+
+@contextmanager
+def running(tmp_path, *sections):
+    """Yields a function that answers someone's next page of a task, or only opens it."""
+    (tmp_path / "s.toml").write_text(
+        'title = "t"\nconsent = "c"\ncompletion_code = "C0DE"\n' + "".join(sections)
+    )
+    with closing(Store(tmp_path / "s.sqlite")) as store:
+        client = TestClient(server.create_app(study.load(tmp_path / "s.toml"), store))
+
+        def do(who, task, form=None):
+            joining = {"link_id": who, "secret": who.ljust(32, "x"), "agreed": "on"}
+            page = client.get(f"{client.post('/join', json=joining).json()['next']}/{task}").text
+            assert not form or client.post(action(page), json=form).status_code == 200
+            return page
+
+        yield do
+
+
+def exported(name):
+    cli.main(["collect", "s.toml", "--export", "out"])
+    return pd.read_csv(f"out/{name}.csv")
+
+
+def test_a_files_ids_never_meet_those_of_collected_questions(tmp_path):
+    QUESTIONS.assign(id=["q1", "q2", "q3"]).to_csv("questions.csv", index=False)
+    with running(tmp_path, WRITING, LABELLING.format(3)) as do:
+        do("ann", "writing", QUESTION | {"question": "Mine?"})
+        for _ in range(3):
+            do("ann", "labelling", LABEL)
+    assert sorted(exported("labels").example_id) == ["file:q1", "file:q2", "file:q3"]
+    assert not (tmp_path / "out/examples.labels.csv").exists()
+
+
+@pytest.mark.parametrize("ids", [{}, {"id": ["a", "b", "c"]}])
+def test_an_answer_keeps_its_question_when_the_file_is_reordered(tmp_path, ids):
+    shown = []
+    for who, rows in (("ann", QUESTIONS), ("bob", QUESTIONS[::-1])):
+        rows.assign(**ids).to_csv("questions.csv", index=False)
+        with running(tmp_path, LABELLING.format(3)) as do:
+            shown += [re.search(r"Wh\w+\?", do(who, "labelling", LABEL))[0] for _ in range(3)]
+    labels = exported("labels")
+    assert list(labels.question) == shown
+    assert labels.groupby("example_id").question.nunique().max() == 1
+
+
+def test_reordered_puzzles_keep_their_answers_and_the_short_test(tmp_path):
+    puzzles = pd.DataFrame(
+        {"test": "numerical", "question": list("wxyz"), "correct": range(4), "intuitive": 9}
+    )
+    for who, rows in (("ann", puzzles), ("bob", puzzles[::-1])):
+        rows.to_csv("items.csv", index=False)
+        with running(
+            tmp_path, WRITING, '[reflection]\nitems = "items.csv"\nafter_examples = 0\n'
+        ) as do:
+            do(who, "writing", QUESTION | {"question": "Mine?"})
+            do(
+                who,
+                "reflection",
+                {f"answer{at}": str(min(key, 2)) for at, key in enumerate(rows.correct)},
+            )
+    assert list(exported("reflection_answers").query("outcome != 'correct'").question) == ["z", "z"]
+    assert list(exported("examples.scores").query("test == 'crt3'").score) == [1, 1]
+
+
+def test_finished_stays_finished_when_the_count_is_raised(tmp_path):
+    with running(tmp_path, LABELLING.format(1)) as do:
+        do("ann", "labelling", LABEL)
+    with running(tmp_path, LABELLING.format(3)) as do:
+        assert "C0DE" in do("ann", "finish") and "done them all" in do("ann", "labelling")
+        do("bob", "labelling", LABEL)
+        assert "C0DE" not in do("bob", "finish")
+
+
+def test_nobody_skims_their_own_passage_however_it_is_spaced(tmp_path):
+    QUESTIONS.assign(passage=QUESTIONS.passage + " ").to_csv("questions.csv", index=False)
+    with running(tmp_path, WRITING, '[skimming]\nexamples = "questions.csv"\n') as do:
+        for _ in PASSAGES:
+            do("ann", "writing", QUESTION | {"question": "Mine?"})
+        assert "nothing more for you" in do("ann", "skimming")
+        assert "Show the passage" in do("bob", "skimming")
+
+
+def test_whoever_withdraws_is_gone_from_the_file_and_the_next_export(tmp_path, capsys):
+    with running(
+        tmp_path, WRITING, '[labelling]\nexamples = "collected"\n[pay]\nlabelling = 1\n'
+    ) as do:
+        do("leaver", "writing", QUESTION | {"question": "Telltale?", "keystrokes": "Telltale?"})
+        do("bob", "labelling", LABEL)
+        assert len(exported("labels")) == 1
+        cli.main(["collect", "s.toml", "--withdraw", "leaver", "--export", "out"])
+        assert "1 of writing" in capsys.readouterr().out
+        kept = b"".join(file.read_bytes() for file in tmp_path.glob("s.sqlite*"))
+        assert b"bob" in kept and b"Telltale" not in kept and b"leaver" not in kept
+    assert not list(tmp_path.glob("out/[!.]*"))
+    cli.main(["collect", "s.toml", "--payments", "pay.csv"])
+    assert list(pd.read_csv("pay.csv").bonus_line) == ["bob,1.00"]
+    for flags in (["--withdraw", "leaver"], ["--payments", "questions.csv"]):
+        with pytest.raises(SystemExit, match="2"):
+            cli.main(["collect", "s.toml", *flags])
+
+
+def test_every_repeat_of_the_survey_is_marked(tmp_path):
+    pairs = pd.DataFrame(
+        {"first": list("abcdefghijkl"), "second": "z", "field": "law", "estimate": range(12)}
+    )
+    pairs.to_csv("pairs.csv", index=False)
+    seen = set()
+    with running(
+        tmp_path,
+        '[survey]\npairs = "pairs.csv"\ngeneral = 0\nper_field = 12\nrepeats = 2\npages = 3\n',
+    ) as do:
+        do("ann", "survey", {"education": "School", "scholar": "no"})
+        for _ in range(3):
+            words = re.findall(r"<legend>(\w+)", do("ann", "survey"))
+            checks = {"sofa": "4", "begin": "4", "spoon": "0", "gravel": "0"}
+            given = [checks.get(word, "2" if word in seen else "unknown") for word in words]
+            do("ann", "survey", {f"rating{at}": rating for at, rating in enumerate(given)})
+            seen.update(words)
+    assert exported("survey_answers")["repeat"].sum() == exported("ratings")["repeat"].sum() == 2
