@@ -102,11 +102,13 @@ def annotator_table(
         return reading.labels[round(label)] if reading.labels else f"{label:g}"
 
     always, is_guessing = shortcuts.one_label(checked, name), table.is_guessing
-    guessing = pd.Series(_GUESSING, table.index[is_guessing].difference(always.index), dtype=str)
+    swapped = shortcuts.swapped(checked, name)
+    explained = always.index.union(swapped.index)
+    guessing = pd.Series(_GUESSING, table.index[is_guessing].difference(explained), dtype=str)
     habits = [
         always,
         guessing,
-        shortcuts.swapped(checked, name),
+        swapped,
         shortcuts.long_runs(checked, name),
         shortcuts.fading(checked, margin),
     ]

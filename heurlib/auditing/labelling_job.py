@@ -21,10 +21,10 @@ def _can_be_checked(rows: pd.DataFrame, gold: pd.Series) -> bool:
     return bool(rows.item_id.duplicated().any() or rows.item_id.isin(gold.index).any())
 
 
-def _effect(items: pd.DataFrame, flagged: int) -> list[str]:
+def _effect(items: pd.DataFrame, flagged: int, plain_way: str) -> list[str]:
     lines = [
-        f"Of {len(items):,} labels, {items.differs_majority.sum():,} differ from a plain vote, and "
-        f"{items.majority.isna().sum():,} more settle a tie."
+        f"Of {len(items):,} labels, {items.differs_majority.sum():,} differ from the "
+        f"{plain_way}, and {items.majority.isna().sum():,} more settle a tie."
     ]
     if flagged:
         lines.append(
@@ -60,7 +60,8 @@ def audit_labels(
         without = labellers.estimate(upload, rest).items.label if len(rest) else without[:0]
     items = labellers.item_table(upload, found, without)
 
-    counts, effect = verdict_counts(annotators), _effect(items, len(flagged))
+    plain_way = "plain vote" if upload.reading.is_classes else "plain mean"
+    counts, effect = verdict_counts(annotators), _effect(items, len(flagged), plain_way)
     by_verdict = annotators.verdict.map(VERDICTS.index).argsort(kind="stable")
     html = pages.render(
         "auditing",
@@ -79,6 +80,7 @@ def audit_labels(
         total=len(annotators),
         doubtful=items[~items.is_gold][:_ITEMS_SHOWN].to_dict("records"),
         effect=effect,
+        plain_way=plain_way,
     )
     tally = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
     summary = (

@@ -41,8 +41,8 @@ def _job(job: str | None, for_writing: bool, for_labelling: bool) -> str | None:
     if (for_writing or job == "writing") and (for_labelling or job == "labelling"):
         raise HeurlibError(
             "--gold, --scale and the roles item, label and gold are for a labelling job. "
-            "--answers, "
-            "--features, --predictions and --profile are for a writing job. Give one kind."
+            "--answers, --features, --predictions and --profile are for a writing job. "
+            "Give one kind."
         )
     return job or ("labelling" if for_labelling else None)
 
@@ -99,6 +99,7 @@ def audit(
         return audit_labels(
             labels, min_labels=min_examples, seed=seed, inputs=paths(data), side_files=paths(gold)
         )
+    table = table if job else label_roles.noting_labels(table)
     upload = own_examples.read(
         table, columns, "" if answers is None else str(answers), missing=codes
     )

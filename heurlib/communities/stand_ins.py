@@ -36,7 +36,12 @@ def alternative_annotator_test(
     person_wins, candidate_wins = (leads >= -_SLACK).astype(float), (leads <= _SLACK).astype(float)
     each = (person_wins - candidate_wins).groupby(rows.rater_id).agg(["size", "mean", "sem"])
     each = each[each["size"] >= FEWEST_ITEMS]
-    sizes = {"people": len(each), "items": rows.item_id.nunique()}
+    sizes = {
+        "people": len(each),
+        "items": rows.item_id.nunique(),
+        "items_skipped": people.item_id[~people.item_id.isin(candidate.index)].nunique(),
+        "labels_used": rows.candidate.nunique(),
+    }
     if each.empty:
         return {"winning_rate": np.nan, "advantage": np.nan, "verdict": "cannot_tell"} | sizes
     t = ((each["mean"] - allowance) / each["sem"]).fillna(np.inf)

@@ -78,7 +78,8 @@ def best_system(ranked: pd.DataFrame) -> str:
     first, second = (
         " and ".join(sorted(ranked.system[ranked[f"rank_{side}"] == 1])) for side in "ab"
     )
+    basis = f"This rests on the {ranked['items'].iloc[0]:,} items that every system scored."
     if first == second:
-        return f"Both put the same system first: {first}."
+        return f"Both put the same system first: {first}. {basis}"
     a, b = ranked.community_a.iloc[0], ranked.community_b.iloc[0]
-    return f"The best system changes: {first} for {a}, and {second} for {b}."
+    return f"The best system changes: {first} for {a}, and {second} for {b}. {basis}"

@@ -155,4 +155,5 @@ def of_stand_ins(
         for pool in panels
     ]
     columns = "candidate pool winning_rate advantage verdict people items allowance"
+    columns += " items_skipped labels_used"
     return pd.DataFrame(tests, columns=columns.split())

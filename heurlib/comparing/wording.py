@@ -57,6 +57,12 @@ def _of_stand_in(test: Any) -> Headline:
             f"{round(test.winning_rate * test.people)} of {test.people} people; it needs half. On "
             f"{test.advantage:.0%} of a person's items it matches the others at least as well."
         )
+    if test.labels_used == 1:
+        reason += " Beware: it gave every item the same label."
+    if test.items_skipped:
+        reason += (
+            f" It did not rate {test.items_skipped:,} of the pool's items, which do not count."
+        )
     return Headline(f"{test.candidate} in place of {test.pool}", test.verdict, reason)
 
 

@@ -99,6 +99,7 @@ def find(table: Table, chosen: Mapping[str, str]) -> tuple[dict[str, str], list[
     options = choices.find_columns(table, chosen, written)
     if "question" not in column_of:
         likely = other_prose(table, column_of, options) if table.shown else []
-        raise roles.missing(table, "question", "the text that they wrote", *likely[:1])
+        error = roles.missing(table, "question", "the text that they wrote", *likely[:1])
+        raise HeurlibError(f"{error} If people chose labels, audit it with --job labelling.")
     roles.check_in_every_file(table, [column_of["annotator"], column_of["question"]])
     return column_of, options

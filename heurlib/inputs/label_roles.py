@@ -158,8 +158,18 @@ def is_labelling(table: Table, chosen: Mapping[str, str]) -> bool:
     return has_both and (
         is_labels
         or _holds_labels(table.cells[found["label"]])
+        or not (text or example_roles.other_prose(table, {}, []))
         or values.is_list(values.decoded(table.cells[found["label"]].iloc[0]))
     )
+
+
+def noting_labels(table: Table) -> Table:
+    """For a writing job: a note, if several people also labelled each item."""
+    names = {roles.key(name): name for name in table.cells}
+    item = names.get("item", names.get("itemid"))
+    if item and "label" in names and values.texts(table.cells[item]).duplicated().mean() > 0.25:
+        return table.noting("To audit the labels and not the text, add --job labelling.")
+    return table
 
 
 def find(

@@ -64,12 +64,11 @@ def candidates(
             f"{upload.ratings.item_id.iloc[0]!r}.{table.why_left_out()}"
         )
     numbers = upload.reading.of(table, long.rating)
+    rows = rows.loc[table.cells.index].assign(rating=numbers)
+    table = table.noting(f"They are {roles.listing(rows.rater_id.unique(), 10)}.")
     if strangers := (numbers < 0).sum() * upload.reading.is_classes:
         table = table.noting(f"Labels that no person gave, which count as wrong: {strangers:,}.")
-    rows = rows.loc[table.cells.index].assign(rating=numbers)
-    return side_files.accounted(
-        table.noting(f"They are {roles.listing(rows.rater_id.unique(), 10)}."), rows
-    )
+    return side_files.accounted(table, rows)
 
 
 def systems(source: files.Source, upload: RatingsUpload) -> SideFile:

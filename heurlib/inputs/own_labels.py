@@ -21,6 +21,8 @@ from heurlib.inputs import (
 from heurlib.inputs.files import Table, roles, values
 from heurlib.inputs.rating_scales import Reading
 
+_MOST_STRANGE_GOLD = 0.05
+
 
 @dataclass(frozen=True)
 class LabelsUpload:
@@ -99,12 +101,23 @@ def _by_item(table: Table, name: str, items: pd.Series, numbers: pd.Series) -> p
     return pairs.set_index("item").gold
 
 
-def _with_gold_classes(reading: Reading, gold: Table, name: str) -> Reading:
-    """Gold may name a class that nobody chose. If it names only such, it is spelt another way."""
-    strangers = gold.cells[name][reading.of(gold, name) < 0]
-    return replace(
-        reading, labels=(*reading.labels, *rating_scales.class_words(strangers).unique())
+def _with_gold_classes(reading: Reading, gold: Table, name: str) -> tuple[Reading, Table]:
+    """Gold may name a class that nobody chose. If it does so often, that is another spelling."""
+    is_strange = reading.of(gold, name) < 0
+    if not is_strange.any():
+        return reading, gold
+    if is_strange.mean() > _MOST_STRANGE_GOLD:
+        raise gold.fault(
+            is_strange.idxmax(),
+            name,
+            f"is gold, but no annotator gave that label: they gave "
+            f"{roles.listing(reading.labels, 12)}. Spell it as they do, or name it with --missing.",
+        )
+    strangers = rating_scales.class_words(gold.cells[name][is_strange]).unique()
+    note = (
+        f"No annotator gave these gold labels, so all count as wrong: {roles.listing(strangers)}."
     )
+    return replace(reading, labels=(*reading.labels, *strangers)), gold.noting(note)
 
 
 def read(
@@ -153,14 +166,19 @@ def read(
         gold_table, name, items = source
         gold_table = rating_scales.only_answers(gold_table, name, scale or reading.labels, missing)
         if len(gold_table.cells):
-            reading = (
-                _with_gold_classes(reading, gold_table, name) if reading.is_classes else reading
-            )
+            if reading.is_classes:
+                reading, gold_table = _with_gold_classes(reading, gold_table, name)
             known = _by_item(gold_table, name, items, _numbers(gold_table, name, reading, ends))
         gold_from = (
             f"'{name}'{'' if gold is None else ' in ' + gold_table.name}, for {len(known):,} items"
         )
-        sides = [] if gold is None else [side_files.accounted(gold_table, known.to_frame())]
+        if gold is None:
+            table = replace(table, notes=gold_table.notes)
+        else:
+            sides = [side_files.accounted(gold_table, known.to_frame())]
+    classes = pd.Series(reading.labels if reading.is_classes else (), dtype=str)
+    if len(classes) > 2 and rating_scales.is_numeric(classes).all():
+        table = table.noting("The numbers are taken as classes. If ordered, give --scale.")
     understood = {
         "job": "labelling, in which several people label the same items",
         "annotator": long.understood["rater"],

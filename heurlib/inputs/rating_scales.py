@@ -68,12 +68,14 @@ class Reading:
         if self.is_classes and numbers.notna().any():
             return numbers.fillna(-1)
         if numbers.isna().any():
-            raise table.fault(
-                numbers.isna().idxmax(),
-                name,
-                f"is not on the scale ({roles.listing(self.labels, 12)}). Correct it, add it to "
-                "--scale, or name it with --missing.",
+            known = roles.listing(self.labels, 12)
+            problem = (
+                f"is none of the classes ({known}). Spell the labels alike in both places."
+                if self.is_classes
+                else f"is not on the scale ({known}). Correct it, add it to --scale, or name it "
+                "with --missing."
             )
+            raise table.fault(numbers.isna().idxmax(), name, problem)
         return numbers
 
     def named(self, numbers: pd.Series) -> pd.Series:

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 import pandas as pd
 
 from heurlib.errors import HeurlibError
-from heurlib.inputs import rating_scales
+from heurlib.inputs import example_roles, rating_scales
 from heurlib.inputs.files import Table, lists, roles, values
 
 POOLS = "community group pool population ratertype"
@@ -204,7 +204,8 @@ def as_long(table: Table, hints: Hints) -> LongTable:
     roles.check_in_every_file(table, filter(None, [rater, community, *items]))
     if not (rater and items):
         return _from_wide(table, rater, items, hints)
-    if not (rating := roles.find_or_lists(table, "rating", USUAL["rating"], chosen)):
+    answers = example_roles.written_columns(table)
+    if not (rating := roles.find_or_lists(table, "rating", USUAL["rating"], chosen, answers)):
         raise roles.missing(table, "rating", _MEANINGS["rating"])
     roles.check_in_every_file(table, [rating])
     table = lists.one_row_each(table, rater, rating, filter(None, [community]))

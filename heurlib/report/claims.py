@@ -17,7 +17,7 @@ _LEVEL = 0.05
 _NEGLIGIBLE = 0.1
 _ANSWERS = {
     "holds": "Yes: {}",
-    "partly": "In part: some of the evidence, but not all, shows that {}",
+    "partly": "In part: the evidence is mixed on whether {}",
     "does_not_hold": "No: the evidence is against the claim that {}",
     "cannot_tell": "This run cannot tell whether {}",
 }
@@ -175,14 +175,14 @@ CLAIMS = {
             "ts.algorithms",
             "09_relatedness_algorithms",
             "Algorithms score higher against crowd workers' gold standard than against experts'.",
-            "Spearman with turkers minus that with experts",
+            "Spearman with crowd workers minus that with experts",
             sign=1,
         ),
         Claim(
             "ts.psychology",
             "09_relatedness_algorithms",
             "On psychology, the ensemble does worse against experts than against crowd workers.",
-            "Spearman with turkers minus that with experts",
+            "Spearman with crowd workers minus that with experts",
             sign=1,
             published={"ensemble": "ts.psychology.ensemble.turker - ts.psychology.ensemble.expert"},
         ),

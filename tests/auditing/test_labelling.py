@@ -126,7 +126,7 @@ def test_written_text_stays_a_writing_job():
         (SMALL.drop_duplicates("item"), {}, "Nothing can be estimated"),
         (SMALL.rename(columns={"item": "thing", "label": "response"}), {}, "--column item=NAME"),
         (SMALL, {"gold": pd.DataFrame({"item": [0, 0], "gold": ["cat", "dog"]})}, "second gold"),
-        (SMALL, {"gold": pd.DataFrame({"item": [0, 1], "gold": [0, 1]})}, "not on the scale"),
+        (SMALL, {"gold": pd.DataFrame({"item": [0, 1], "gold": [0, 1]})}, "none of the classes"),
         (SMALL, {"answers": 0}, "for a writing job"),
     ],
 )
@@ -148,3 +148,26 @@ def test_the_command_lists_every_row_that_it_leaves_out_and_keeps_text_as_text(t
     assert list(items)[:3] == ["item_id", "label", "confidence"]
     assert (people.n.sum(), len(left_out), people.verdict.iloc[-1]) == (len(SMALL), 2, "too_few")
     assert "<b>w" not in (tmp_path / "out/report.html").read_text()
+
+
+def test_gold_that_is_spelt_another_way_is_refused():
+    gold = pd.DataFrame({"item": SMALL.item.unique(), "gold": "cat"})
+    with pytest.raises(HeurlibError, match="no annotator gave that label"):
+        heurlib.audit(SMALL, gold=gold.assign(gold=gold.gold.mask(gold.index % 2 == 0, "dogs")))
+
+
+def test_a_tiny_file_of_labels_is_a_labelling_job():
+    tiny = pd.DataFrame({"item": [1, 1, 2, 2], "worker": list("abab"), "label": list("xyxx")})
+    assert list(heurlib.audit(tiny).annotators.n) == [2, 2]
+
+
+def test_label_studios_pairwise_choice_is_a_label():
+    def annotation(item, who):
+        result = [{"from_name": "winner", "value": {"selected": ["left", "right"][item % 2]}}]
+        return {"id": 10 * item + who, "completed_by": who, "result": result}
+
+    tasks = [
+        {"id": i, "data": {"a": "x", "b": "y"}, "annotations": [annotation(i, w) for w in range(3)]}
+        for i in range(8)
+    ]
+    assert sorted(heurlib.audit(pd.DataFrame(tasks)).items.label) == ["left"] * 4 + ["right"] * 4

@@ -82,7 +82,7 @@ def test_too_few_shared_items_cannot_tell():
     [
         (PEOPLE, LONG.assign(item_id="x" + LONG.item_id), "no rating of the people's items"),
         (PEOPLE[PEOPLE.rater_id < "a2"], LONG, "3 or more raters"),
-        (PEOPLE.assign(rating="kind " + PEOPLE.rating.astype(str)), LONG, "not on the scale"),
+        (PEOPLE.assign(rating="kind " + PEOPLE.rating.astype(str)), LONG, "none of the classes"),
     ],
 )
 def test_candidates_that_cannot_be_tested_are_refused(people, models, message):
@@ -94,3 +94,21 @@ def test_a_table_that_pandas_saved_by_column_is_not_read_as_raters(tmp_path):
     PEOPLE.to_json(tmp_path / "people.json")
     with pytest.raises(HeurlibError, match="one list of objects"):
         heurlib.compare(tmp_path / "people.json")
+
+
+def test_a_candidate_that_skips_items_or_gives_one_label_is_named_as_such():
+    people = pd.DataFrame(
+        [(who, item, "xy"[item == 0]) for who in "abc" for item in range(50)],
+        columns=["rater", "item", "label"],
+    )
+    lazy = pd.DataFrame({"model": "lazy", "item": range(40), "label": "x"})
+    said = str(heurlib.compare(people, candidates=lazy))
+    assert "every item the same label" in said and "did not rate 10 of" in said
+
+
+def test_a_label_that_was_only_shown_is_no_rating():
+    rows = pd.DataFrame(
+        {"WorkerId": list("abab"), "item": [1, 1, 2, 2], "Input.label": list("xxyy")}
+    )
+    with pytest.raises(heurlib.HeurlibError, match="'rating'"):
+        heurlib.compare(rows)

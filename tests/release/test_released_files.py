@@ -79,6 +79,8 @@ def test_a_released_result_is_replaced_by_an_equal_one_beside_the_users_files(
     assert after.keys() >= before.keys()
     for name in (name for name in before if name.suffix != ".html" and before[name] != after[name]):
         old, new = (pd.read_csv(BytesIO(files[name])) for files in (before, after))
+        # The first release quoted other seconds in a reason than its table had.
+        old, new = (t.replace(r"Works fast: [^.]*", "Works fast", regex=True) for t in (old, new))
         # Columns are only added. The intervals of agreement come from other random draws.
         same = old.columns.drop(["ci_low", "ci_high"], errors="ignore")
         assert list(new)[: old.shape[1]] == list(old) and old[same].equals(new[same]), name

@@ -17,7 +17,7 @@ def _single(value: Any) -> Any:
     if isinstance(value, list) and len(value) == 1:
         return _single(value[0])
     if isinstance(value, dict):
-        for kind in ("choices", "text", "rating", "number"):
+        for kind in ("choices", "text", "rating", "number", "selected"):
             if kind in value:
                 return _single(value[kind])
     return value
@@ -65,7 +65,7 @@ def unpack(table: Table) -> Table:
         table = _one_row_per_annotation(table)
     elif {"annotator", "annotation_id", "lead_time"} <= set(table.original):
         # Only Label Studio's own wrappers are decoded, because a person's text may look like JSON.
-        wrapped = ('[{"rating"', '[{"number"', '{"choices"', '{"text"')
+        wrapped = ('[{"rating"', '[{"number"', '{"choices"', '{"text"', '[{"selected"')
         opened = table.original.map(
             lambda v: values.decoded(v) if str(v).startswith(wrapped) else v
         )
