@@ -165,6 +165,8 @@ def read(
     if source:
         gold_table, name, items = source
         gold_table = rating_scales.only_answers(gold_table, name, scale or reading.labels, missing)
+        if gold is not None and gold_table.cells.empty:
+            raise HeurlibError(f"{gold_table.source} has no gold label in its column '{name}'.")
         if len(gold_table.cells):
             if reading.is_classes:
                 reading, gold_table = _with_gold_classes(reading, gold_table, name)

@@ -84,8 +84,9 @@ class Reading:
 
 
 def class_words(column: pd.Series) -> pd.Series:
-    """Cells that name the same class give the same word, in any letter case, and as 1 or 1.0."""
-    return values.keywords(column).str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
+    """Cells that name the same class give the same word: `Cat` and `cat.`, or 1 and 1.0."""
+    words = values.keywords(column)
+    return words.map({w: re.sub(r"^(-?\d+)\.0+$|(?<=\w)\.$", r"\1", w) for w in words.unique()})
 
 
 def _is_unknown(words: pd.Series) -> pd.Series:

@@ -127,6 +127,7 @@ def test_written_text_stays_a_writing_job():
         (SMALL.rename(columns={"item": "thing", "label": "response"}), {}, "--column item=NAME"),
         (SMALL, {"gold": pd.DataFrame({"item": [0, 0], "gold": ["cat", "dog"]})}, "second gold"),
         (SMALL, {"gold": pd.DataFrame({"item": [0, 1], "gold": [0, 1]})}, "none of the classes"),
+        (SMALL, {"gold": pd.DataFrame({"item": [0, 1], "gold": ""})}, "no gold label"),
         (SMALL, {"answers": 0}, "for a writing job"),
     ],
 )
@@ -171,3 +172,8 @@ def test_label_studios_pairwise_choice_is_a_label():
         for i in range(8)
     ]
     assert sorted(heurlib.audit(pd.DataFrame(tasks)).items.label) == ["left"] * 4 + ["right"] * 4
+
+
+def test_a_full_stop_makes_no_new_class():
+    dotted = SMALL.assign(label=SMALL.label.mask(SMALL.index % 7 == 0, SMALL.label + "."))
+    assert heurlib.audit(dotted).annotators.equals(heurlib.audit(SMALL).annotators)

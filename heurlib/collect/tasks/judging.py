@@ -51,6 +51,8 @@ def _read_examples(path: Path) -> dict[str, Content]:
         raise HeurlibError(f"{path} needs a column for {' and '.join(missing)}.")
     if len(left_out := upload.left_out):
         raise HeurlibError(f"{path}, row {left_out.row[0]} cannot be used: {left_out.reason[0]}.")
+    if (is_bare := upload.examples.passage.str.strip() == "").any():
+        raise HeurlibError(f"{path}: {upload.examples.question[is_bare].iloc[0]!r} has no passage.")
     examples = {f"file:{fingerprint(e)}": e for e in upload.examples[_FIELDS].to_dict("records")}
     if upload.understood["id"].startswith("row numbers"):  # those change when rows are moved
         return {key: example | {"example_id": key} for key, example in examples.items()}
