@@ -78,6 +78,11 @@ class Config(_Section):
     survey: Survey | None = None
     pay: Pay | None = None
 
+    @property
+    def completion(self) -> str:
+        """What finishing earns: an address, or else a code."""
+        return self.completion_url or self.completion_code
+
 
 def _line_of(lines: list[str], keys: tuple[object, ...]) -> int | None:
     """Where a key starts: just after the longest beginning of the file that is TOML without it."""

@@ -41,6 +41,9 @@ def write_payments(database: Path, study_file: Path, path: Path) -> None:
         f"Wrote {len(table):,} visits to {path}, with real ids. {table.finished.sum():,} "
         f"finished. {total}"
     )
+    for kind in payments.WORK:
+        if pay and table[kind].any() and not payments.rate(pay, kind):
+            print(f"Warning: {table[kind].sum():,} pages of {kind} are unpaid, with a rate of 0.")
 
 
 def withdraw(database: Path, who: str) -> None:

@@ -47,7 +47,7 @@ def routes(study: Study, store: Store) -> APIRouter:
             "home.html.j2",
             home=f"/p/{secret}",
             tasks=[
-                (t, t.closed(progress), len(progress.answered(t.name)))
+                (t, study.closed(t, progress), len(progress.answered(t.name)))
                 for t in study.tasks.values()
             ],
             may_finish=study.may_finish(progress),
@@ -56,15 +56,15 @@ def routes(study: Study, store: Store) -> APIRouter:
 
     @router.get("/p/{secret}/finish")
     async def finish(secret: str, visit: int | None = None) -> Response:
-        """Ends the present visit. With `visit`, it shows again what an earlier one earned."""
+        """Ends the present visit. With `visit`, it ends that one, or shows its code again."""
         progress = progress_of(secret)
-        completion = next((v.completion for v in progress.visits if v.number == visit), "")
-        if not completion:
-            if not study.may_finish(progress):
-                return RedirectResponse(f"/p/{secret}", 303)
-            completion = store.finish(
-                progress.visits[-1], settings.completion_url or settings.completion_code
-            )
+        earned = next((v for v in progress.visits if v.number == visit and v.completion), None)
+        if not (earned or study.may_finish(progress)):
+            return RedirectResponse(f"/p/{secret}", 303)
+        earned = earned or progress.visits[-1]
+        completion = earned.completion or settings.completion
+        store.award(earned, completion)
+        store.finish(earned)
         if completion.startswith(("https://", "http://")):
             return RedirectResponse(completion, 303)
         message = f"Thank you. Your completion code is {completion}"
@@ -75,7 +75,7 @@ def routes(study: Study, store: Store) -> APIRouter:
         progress, home = progress_of(secret), f"/p/{secret}"
         if not (task := study.tasks.get(name)):
             raise HTTPException(404, "There is no such task.")
-        if after == "batch" and not task.closed(progress) and study.may_finish(progress):
+        if after == "batch" and not study.closed(task, progress) and study.may_finish(progress):
             message = "Your questions are saved. You can write another batch, or finish here."
             return page(
                 "message.html.j2",
@@ -116,11 +116,14 @@ def routes(study: Study, store: Store) -> APIRouter:
             refusal = (422, str(error)) if assignment.answer is None else (409, _ANSWERED)
             raise HTTPException(*refusal) from error
         # The same answer again is a retry, whose first reply was lost.
-        if assignment.answer is not None and _without_logs(assignment.answer) != _without_logs(
-            given
-        ):
+        stored = assignment.answer
+        if stored is not None and _without_logs(stored) != _without_logs(given):
             raise HTTPException(409, _ANSWERED)
         store.answer(assignment, given)
+        # The code may change before they ask for it, so they get the one of their work's time.
+        progress = progress_of(secret)
+        if study.may_finish(progress):
+            store.award(progress.visits[-1], settings.completion)
         return {"next": f"/p/{secret}/{assignment.task}"}
 
     @router.post("/p/{secret}/answers/{number}/passage")

@@ -45,11 +45,16 @@ def pages_by_visit(
     ]
 
 
+def rate(pay: Pay, kind: str) -> float:
+    """Only a trial's rate can be unset, and is then that of writing."""
+    given = getattr(pay, kind)
+    return float(pay.writing if given is None else given)
+
+
 def _money(
     link_id: str, work: Counter[str], minutes: float, pay: Pay, *, finished: bool
 ) -> dict[str, object]:
-    rates = pay.model_dump() | ({"trial": pay.writing} if pay.trial is None else {})
-    exact = sum((Decimal(str(rates[kind])) * work[kind] for kind in WORK), Decimal())
+    exact = sum((Decimal(str(rate(pay, kind))) * work[kind] for kind in WORK), Decimal())
     amount = exact.quantize(Decimal("0.01"), ROUND_HALF_UP)
     earned = float(amount) + pay.reward * finished
     return {

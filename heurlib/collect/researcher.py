@@ -61,7 +61,7 @@ def _people(study: Study, store: Store, unclear: list[dict[str, Any]]) -> list[d
                 "id": person.link_id,
                 "to_approve": to_approve,
                 "waiting": bool(to_approve) + rulings[number],
-                "finished": store.visits(person)[-1].finished_at is not None,
+                "finished": sum(visit.finished_at is not None for visit in store.visits(person)),
                 "pasted": pasted[number],
             }
             | {name: progress.get((number, name), 0) for name in study.tasks}

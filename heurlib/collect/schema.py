@@ -44,7 +44,7 @@ CREATE TABLE rulings (
     PRIMARY KEY (assignment, item)
 )
 """
-# `completion` is the code or address that was given. `unseen` has skims not known to have shown.
+# `completion` is the code or address that was earned. `unseen` has skims not known to have shown.
 _ADDED_IN_SECOND = """
 CREATE TABLE visits (
     number INTEGER PRIMARY KEY,

@@ -137,14 +137,14 @@ class Store:
         query = "SELECT * FROM visits WHERE participant = ? ORDER BY number"
         return [Visit(*row) for row in self._db.execute(query, [participant.number])]
 
-    def finish(self, visit: Visit, completion: str) -> str:
-        """Record the end of a visit, and return its code or address. The first one stands."""
-        self._db.execute(
-            "UPDATE visits SET finished_at = coalesce(finished_at, ?), completion = ? "
-            "WHERE number = ? AND completion = ''",
-            [time.time(), completion, visit.number],
-        )
-        return visit.completion or completion
+    def award(self, visit: Visit, completion: str) -> None:
+        """Record the code or address that a visit has earned. The first one stands."""
+        query = "UPDATE visits SET completion = ? WHERE number = ? AND completion = ''"
+        self._db.execute(query, [completion, visit.number])
+
+    def finish(self, visit: Visit) -> None:
+        query = "UPDATE visits SET finished_at = ? WHERE number = ? AND finished_at IS NULL"
+        self._db.execute(query, [time.time(), visit.number])
 
     def erase(self, participant: Participant, new_contents: Mapping[int, dict[str, Any]]) -> None:
         """Delete all about a participant, and give other people's pages these `new_contents`."""

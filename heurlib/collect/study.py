@@ -15,6 +15,7 @@ from heurlib.collect.tasks.writing import Writing
 from heurlib.errors import HeurlibError
 
 _NONE_LEFT = "There is nothing more for you here at the moment."
+_ROUND_OVER = "This round is over. If you are invited to the next, please come by its link."
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,16 @@ class Study:
         history, visits = store.history(participant), store.visits(participant)
         return Progress(store, participant, history, visits, self.settings.seed)
 
+    def closed(self, task: Task, progress: Progress) -> str:
+        """Why a task cannot be done now. Work for a new code belongs in a new visit."""
+        visit = progress.visits[-1]
+        is_over = visit.session_id and visit.completion not in ("", self.settings.completion)
+        return _ROUND_OVER if is_over else task.closed(progress)
+
     def current(self, task: Task, progress: Progress) -> Assignment | str:
         """The page that is open, or else a new one, or else why there is none."""
         pages = [a for a in progress.history if a.task == task.name]
-        if reason := task.closed(progress):
+        if reason := self.closed(task, progress):
             return reason
         if pages and pages[-1].is_open:
             return pages[-1]
@@ -40,8 +47,8 @@ class Study:
 
     def may_finish(self, progress: Progress) -> bool:
         """It takes work in this visit: to the end of a task or batch, or until none is left."""
-        done = progress.in_this_visit()
-        if progress.visits[-1].finished_at or any(page.content.get("last") for page in done):
+        visit, done = progress.visits[-1], progress.in_this_visit()
+        if visit.completion or visit.finished_at or any(page.content.get("last") for page in done):
             return True
         begun = (task for name, task in self.tasks.items() if name in {page.task for page in done})
         return any(task.closed(progress) or not task.draw(progress) for task in begun)

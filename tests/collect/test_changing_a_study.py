@@ -29,16 +29,16 @@ def files(tmp_path, monkeypatch):
 
 
 @contextmanager
-def running(tmp_path, *sections):
+def running(tmp_path, *sections, code="C0DE"):
     """Yields a function that answers someone's next page of a task, or only opens it."""
     (tmp_path / "s.toml").write_text(
-        'title = "t"\nconsent = "c"\ncompletion_code = "C0DE"\n' + "".join(sections)
+        f'title = "t"\nconsent = "c"\ncompletion_code = "{code}"\n' + "".join(sections)
     )
     with closing(Store(tmp_path / "s.sqlite")) as store:
         client = TestClient(server.create_app(study.load(tmp_path / "s.toml"), store))
 
-        def do(who, task, form=None):
-            joining = {"link_id": who, "secret": who.ljust(32, "x"), "agreed": "on"}
+        def do(who, task, form=None, **ids):
+            joining = {"link_id": who, "secret": who.ljust(32, "x"), "agreed": "on"} | ids
             page = client.get(f"{client.post('/join', json=joining).json()['next']}/{task}").text
             assert not form or client.post(action(page), json=form).status_code == 200
             return page
@@ -101,6 +101,33 @@ def test_finished_stays_finished_when_the_count_is_raised(tmp_path):
         assert "C0DE" not in do("bob", "finish")
 
 
+def test_each_stage_keeps_its_own_code_and_its_own_work(tmp_path):
+    trial, question = (
+        WRITING.replace("qualification = 0", "qualification = 1"),
+        {"question": "Who?"},
+    )
+    with running(tmp_path, trial, "batch_size = 1\n") as do:
+        for who in ("ann", "bob"):
+            do(who, "writing", QUESTION | question, session_id="trial")
+    with closing(Store(tmp_path / "s.sqlite")) as store:
+        store.approve(store.by_link_id("bob").number, True)
+    with running(tmp_path, trial, "batch_size = 1\n", code="MAIN") as do:
+        assert "C0DE" in do("ann", "finish")
+        assert "round is over" in do("bob", "writing")
+        assert "MAIN" not in do("bob", "finish", session_id="main")
+        do("bob", "writing", QUESTION | question)
+        assert "MAIN" in do("bob", "finish") and "C0DE" in do("bob", "finish?visit=2")
+    cli.main(["collect", "s.toml", "--payments", "pay.csv"])
+    paid = pd.read_csv("pay.csv")
+    assert paid.finished.all() and list(paid.writing) == [0, 0, 1]
+
+
+def test_passages_with_as_many_commas_each_are_read(tmp_path):
+    (tmp_path / "passages.csv").write_text('passage\n"One, two, three."\n"Four, five, six."\n')
+    with running(tmp_path, WRITING) as do:
+        assert re.search("One, two, three|Four, five, six", do("ann", "writing"))
+
+
 def test_nobody_skims_their_own_passage_however_it_is_spaced(tmp_path):
     QUESTIONS.assign(passage=QUESTIONS.passage + " ").to_csv("questions.csv", index=False)
     with running(tmp_path, WRITING, '[skimming]\nexamples = "questions.csv"\n') as do:
@@ -124,6 +151,9 @@ def test_whoever_withdraws_is_gone_from_the_file_and_the_next_export(tmp_path, c
     assert not list(tmp_path.glob("out/[!.]*"))
     cli.main(["collect", "s.toml", "--payments", "pay.csv"])
     assert list(pd.read_csv("pay.csv").bonus_line) == ["bob,1.00"]
+    (tmp_path / "s.toml").write_text((tmp_path / "s.toml").read_text().replace("labelling = 1", ""))
+    cli.main(["collect", "s.toml", "--payments", "pay.csv"])
+    assert "of labelling are unpaid" in capsys.readouterr().out
     for flags in (["--withdraw", "leaver"], ["--payments", "questions.csv"]):
         with pytest.raises(SystemExit, match="2"):
             cli.main(["collect", "s.toml", *flags])

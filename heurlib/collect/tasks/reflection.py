@@ -103,7 +103,7 @@ class Reflection(Task):
 
     def closed(self, progress: Progress) -> str:
         if sum(not a.content["qualification"] for a in progress.answered("writing")) < self._after:
-            return f"These open once you have written {self._after} questions."
+            return f"These open once you have written {self._after} questions, trials aside."
         return "" if self._still_to_do(progress) else base.ALL_DONE
 
     def _still_to_do(self, progress: Progress) -> list[list[dict[str, str]]]:

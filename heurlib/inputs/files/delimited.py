@@ -19,13 +19,19 @@ _GOES_ON_AFTER_QUOTE = re.compile(r'"[^"]+"[^"]')
 _QUOTING = 'Put a cell that holds a quote inside quotes, and write its own " as "".'
 
 
+def _sample_rows(sample: list[str], separator: str) -> list[Row]:
+    """With quotes as quoting, up to the first fault, which is reported when the file is read."""
+    rows: list[Row] = []
+    with suppress(csv.Error):
+        rows.extend(csv.reader(sample, delimiter=separator))
+    return rows
+
+
 def _separator(sample: list[str], header: Header) -> str:
     """The one that shows the most usual column names, or else gives the most rows of one width."""
 
     def fit(separator: str) -> tuple[int, int]:
-        rows: list[Row] = []
-        with suppress(csv.Error):
-            rows.extend(csv.reader(sample, delimiter=separator))
+        rows = _sample_rows(sample, separator)
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if header.given:
             return widths[len(header.given)], widths.total()
@@ -107,7 +113,8 @@ def _quoted(content: Content, separator: str, width: int, *, spaced: bool) -> It
 
 
 def _rows(content: Content, sample: list[str], separator: str, header: Header) -> Iterator[Row]:
-    start, names = header.find(list(_split(sample[:ROWS_TO_FIND_HEADER], separator)))
+    top = _split(sample, separator) if separator == "\t" else _sample_rows(sample, separator)
+    start, names = header.find(list(islice(top, ROWS_TO_FIND_HEADER)))
     body, width = islice(_split(content.lines(), separator), start + 1, None), len(names)
     if separator == "\t" and _quotes_are_text(body, width):
         return _unquoted(_split(content.lines(), separator), content.source, start, width)
