@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy import sparse, special
 
 from heurlib.stats import Floats
 
@@ -57,8 +57,8 @@ def _totals(values: Floats, groups: Ints, count: int) -> Floats:
 
 def _normalised(scores: Floats) -> Floats:
     """Rows of log odds as rows of probabilities."""
-    chances = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+    # NumPy sums along a short last axis slowly, so the classes go first.
+    return np.asarray(special.softmax(np.ascontiguousarray(scores.T), axis=0).T)
 
 
 def _skill(labels: Labels, counts: Floats) -> Floats:
@@ -105,7 +105,7 @@ def _settled(labels: Labels, step: Callable[[Floats], Floats]) -> Floats:
     chances = labels.with_gold(labels.votes / np.maximum(labels.per_item, 1)[:, None])
     for _ in range(_MOST_ROUNDS):
         previous, chances = chances, labels.with_gold(step(chances))
-        if np.abs(chances - previous).sum(axis=1).mean() < _SETTLED:
+        if np.abs(chances - previous).sum() / len(chances) < _SETTLED:
             break
     return chances
 
