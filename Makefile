@@ -31,7 +31,7 @@ torch: | $(BIN)/pip
 	$(INSTALL) torch --index-url $(TORCH_INDEX)
 
 test: .venv/.dev .venv/.models
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -20,6 +20,11 @@ os.environ["CUDA_VISIBLE_DEVICES"] = ""
 os.environ.pop("HEURLIB_OFFLINE", None)
 
 
+def pytest_collection_modifyitems(items):
+    """The files that run notebooks start first, so that no worker ends long after the others."""
+    items.sort(key=lambda item: item.path.parent.name not in ("runs", "release"))
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of the published data. Tests never download it."""

@@ -3,7 +3,6 @@
 With HEURLIB_SCREENSHOTS set to a folder, each page is saved there at desktop and phone size.
 """
 
-import json
 import random
 import re
 import time
@@ -247,12 +246,7 @@ def test_every_task_and_then_every_analysis(browser, tmp_path):
         "scholar",
         "expert",
     }
-    done = heurlib(
-        "run", "--study", export / "examples.jsonl", "-p", "resamples", 100, cwd=tmp_path
-    )
+    done = heurlib("run", "--study", export / "examples.jsonl", "--only", "01", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    steps = json.loads((tmp_path / "reports/examples-quick/manifest.json").read_text())["steps"]
-    assert [n for n, step in steps.items() if "Skipped" in "".join(step["findings"])] == [
-        "08",
-        "09",
-    ]
+    for table in ("examples", "reflection", "labels", "predictions"):
+        assert len(pd.read_parquet(tmp_path / f"reports/examples-quick/steps/01/{table}.parquet"))

@@ -153,5 +153,6 @@ def test_a_second_writer_is_refused_until_the_first_is_gone(tmp_path, capsys, co
 
 def test_refused_input_leaves_no_folder(tmp_path):
     with pytest.raises(SystemExit, match="2"):
-        cli.main(["audit", ratings(tmp_path / "a.csv"), "--out", str(tmp_path / "out")])
+        file = ratings(tmp_path / "a.csv")
+        cli.main(["audit", file, "--job", "writing", "--out", str(tmp_path / "out")])
     assert not (tmp_path / "out").exists()

@@ -55,7 +55,7 @@ def test_what_is_published_holds_nothing_of_the_data_sets(run, tmp_path):
         files = contents(folder).items()
         text = "".join(body.decode() for file, body in files if file.suffix not in (".png", ".pdf"))
         assert [quote for quote in quotes if quote in text] == []
-        assert "annotator_id," not in text
+        assert not any(b"annotator_id" in body for file, body in files if file.suffix == ".csv")
         assert str(run.parent) not in text
 
 

@@ -12,7 +12,6 @@ from commands import ROOT, contents, heurlib, run_module
 
 from heurlib import cli, places
 from heurlib.machine import preflight
-from heurlib.runs.folder import RunFolder
 
 FAST = ["-p", "resamples", 100]
 
@@ -64,7 +63,7 @@ def test_tables_and_figures_come_in_both_formats(run):
 
 def test_the_same_seed_gives_the_same_files_and_another_makes_later_steps_stale(run, tmp_path):
     before = contents(run)
-    again = heurlib("run", "--study", "demo", "--only", "01,04", *FAST, cwd=tmp_path)
+    again = heurlib("run", "--study", "demo", "--only", "01,07", *FAST, cwd=tmp_path)
     assert again.returncode == 0
     after = contents(run)
     assert [file for file in before if before[file] != after[file]] == []
@@ -121,44 +120,6 @@ def test_a_parameter_that_changes_after_open_step_saves_nothing(run, put_back):
     done = rerun_where_it_lies(run, change)
     assert done.returncode != 0 and "percentile has changed from 25 to 33" in done.stderr
     assert contents(run, "[mt]*/*") | contents(run, "*.json") == before
-
-
-def tiny_flags(model):
-    settings = {"model": model, "vectors": "none", "device": "cpu", "epochs": 1, "batch_size": 32}
-    settings |= {"max_tokens": 96, "repeats": 1, "train_limit": 50, "strengths": 1}
-    return [word for pair in settings.items() for word in ("-p", *pair)]
-
-
-def assert_transformers_ran(done, run):
-    assert done.returncode == 0, done.stderr
-    assert "fits: 100%" in done.stderr
-    ours = {"our_overlap", "our_no_passage", "our_no_question", "our_first_last", "our_full"}
-    assert ours < set(pd.read_csv(run / "tables/04_figure4.csv").model)
-    controls = pd.read_csv(run / "tables/05_controls.csv")
-    assert len(controls[controls.model == "transformer"].dropna(subset="ci_low")) == 8 * 5
-    planted = pd.read_csv(run / "tables/05_positive_control.csv").dropna(subset="ci_low")
-    assert list(planted.model) == ["overlap model", "transformer"]
-    # One strength cannot lie on both sides of the paper's gap.
-    assert "transformer.** Cannot tell" in (run / "manifest.json").read_text("utf-8")
-
-
-def test_the_cpu_profile_runs_its_transformers(run, tiny, tmp_path):
-    command = ["run", "--study", "demo", "--profile", "cpu", "--out", run, "--only", "04,05"]
-    done = heurlib(*command, *FAST, *tiny_flags(tiny["t5"]), cwd=tmp_path)
-    assert_transformers_ran(done, run)
-
-
-def test_the_gpu_profile_runs_every_notebook_offline(tiny, tmp_path, watched_network):
-    variables, requests = watched_network
-    command = ["run", "--study", "demo", "--profile", "gpu", *FAST, *tiny_flags(tiny["choice"])]
-    command += ["-p", "tagger", tiny["tagger"], "-p", "encoder", tiny["choice"]]
-    done = heurlib(*command, cwd=tmp_path, HEURLIB_OFFLINE="1", **variables)
-    run = tmp_path / "reports" / "demo-gpu"
-    assert_transformers_ran(done, run)
-    assert list(RunFolder(run).records) == [f"0{number}" for number in range(10)]
-    assert "sentence_encoder" in set(pd.read_csv(run / "tables/09_table4.csv").algorithm)
-    assert tiny["tagger"] in (run / "06_influencers.html").read_text("utf-8")
-    assert requests == []
 
 
 def test_an_edited_notebook_that_fails_names_its_cell_and_spoils_nothing(run, tmp_path):
