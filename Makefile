@@ -1,13 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 # Further flags for `heurlib run`, such as: make run ARGS="--profile cpu"
 ARGS ?=
 # Where a build of torch for your GPU comes from, if not the default: make models TORCH_INDEX=URL
 TORCH_INDEX ?=
 NEEDS := $(if $(findstring cpu,$(ARGS))$(findstring gpu,$(ARGS)),.venv/.models,.venv/.base)
 
-.PHONY: run fetch check lab collect models torch test lint publish
+.PHONY: run fetch check lab collect models torch test test-all lint publish
 
 run: $(NEEDS)
 	@$(BIN)/heurlib run $(ARGS)
@@ -31,7 +32,10 @@ torch: | $(BIN)/pip
 	$(INSTALL) torch --index-url $(TORCH_INDEX)
 
 test: .venv/.dev .venv/.models
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m "not slow"
+
+test-all: .venv/.dev .venv/.models
+	$(PYTEST)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

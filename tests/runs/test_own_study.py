@@ -3,6 +3,7 @@
 import json
 
 import pandas as pd
+import pytest
 from commands import heurlib
 
 from heurlib.data.simulator import simulate
@@ -34,6 +35,7 @@ def test_a_file_with_scores_and_labels_goes_through_every_notebook(tmp_path):
     assert not any("<i>" in page.read_text("utf-8") for page in folder.glob("*.html"))
 
 
+@pytest.mark.slow
 def test_a_bare_file_skips_what_it_cannot_answer(tmp_path):
     simulate(annotators=12).examples[["annotator_id", "question"]].to_csv(
         tmp_path / "my {batch}.csv"

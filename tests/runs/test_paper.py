@@ -59,6 +59,7 @@ def test_what_is_published_holds_nothing_of_the_data_sets(run, tmp_path):
         assert str(run.parent) not in text
 
 
+@pytest.mark.slow
 def test_a_missing_set_skips_only_what_needs_it(run, real_data, tmp_path):
     data, missing = tmp_path / "data", ["wikispeedia", "popquorn", "nangia2021"]
     shutil.copytree(real_data, data, ignore=lambda *_: [*missing, "fasttext", "fits"])

@@ -61,6 +61,7 @@ def test_tables_and_figures_come_in_both_formats(run):
         assert set(pd.read_csv(table).data) == {"simulated"}
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_files_and_another_makes_later_steps_stale(run, tmp_path):
     before = contents(run)
     again = heurlib("run", "--study", "demo", "--only", "01,07", *FAST, cwd=tmp_path)
@@ -72,6 +73,7 @@ def test_the_same_seed_gives_the_same_files_and_another_makes_later_steps_stale(
     assert "out of date" in (run / "04_biased_models.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_plain_papermill_runs_a_notebook_and_refuses_a_misspelt_parameter(run, tmp_path):
     notebook = places.shipped_notebooks() / "07_qualitative_analysis.ipynb"
     command = ["papermill", notebook, "out.ipynb", "-p", "study", "demo", *FAST, "-p"]

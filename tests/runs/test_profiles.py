@@ -1,6 +1,7 @@
 """The profiles that train transformers, on the simulated study and with tiny models."""
 
 import pandas as pd
+import pytest
 from commands import heurlib
 
 from heurlib.runs.folder import RunFolder
@@ -27,6 +28,7 @@ def assert_transformers_ran(done, run):
     assert "transformer.** Cannot tell" in (run / "manifest.json").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_the_cpu_profile_runs_its_transformers(tiny, tmp_path):
     command = ["run", "--study", "demo", "--profile", "cpu", "--only", "01,02,04,05"]
     done = heurlib(*command, *FAST, *tiny_flags(tiny["t5"]), cwd=tmp_path)
