@@ -78,9 +78,10 @@ class _LaterHeaders:
 
     def starts_at(self, row: Row, number: int) -> bool:
         """Whether this row is a header. If so, `order` arranges the rows below it."""
-        if self._spellings.isdisjoint(row):
+        width, shared = len(self._names), self._spellings.intersection(row)
+        # The answer `A` is also a column's name. Looking closer at every such row would be slow.
+        if not shared or (width > 2 and sum(map(len, shared)) == 1):
             return False
-        width = len(self._names)
         names = distinct_names(map(values.bare, row + [""] * (width - len(row))))
         if set(names[:width]) == set(self._names) and not _filled(row[width:]):
             self.order = None if names[:width] == self._names else [*map(names.index, self._names)]
