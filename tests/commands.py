@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+FAST = ["-p", "resamples", 100]
 
 
 def run_module(module, *arguments, cwd, data=None, **variables):

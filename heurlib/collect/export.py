@@ -55,9 +55,8 @@ def _reflection(store: Store, names: Names) -> tuple[pd.DataFrame, pd.DataFrame]
         },
         names=["test"],
     )
-    return answers[
-        ["annotator_id", "test", "place", "typed", "outcome", "question"]
-    ], scores.dropna().reset_index()
+    columns = ["annotator_id", "test", "place", "typed", "outcome", "question"]
+    return answers[columns], scores.dropna().reset_index()
 
 
 def _judged(store: Store, names: Names) -> dict[str, list[tuple[Assignment, dict[str, str]]]]:
@@ -70,11 +69,8 @@ def _judged(store: Store, names: Names) -> dict[str, list[tuple[Assignment, dict
     pages = sorted((a for task in _JUDGING for a in store.answered(task)), key=lambda a: a.number)
     first_meaning, judged = dict[str, str](), {task: list[Any]() for task in _JUDGING}
     for page in (a for a in pages if not a.content.get("withdrawn")):
-        name, shown, is_collected = (
-            page.content["example_id"],
-            fingerprint(page.content),
-            is_of(page, collected),
-        )
+        name, shown = page.content["example_id"], fingerprint(page.content)
+        is_collected = is_of(page, collected)
         if not is_collected:
             name = f"file:{name}" if re.fullmatch(r"q\d+", name) else name
             name += "" if first_meaning.setdefault(name, shown) == shown else f"@{shown[:8]}"

@@ -69,10 +69,8 @@ def table(store: Store, pay: Pay | None) -> pd.DataFrame:
     rows = []
     for person in store.participants():
         for visit, pages in pages_by_visit(store.visits(person), store.history(person)):
-            work, minutes = (
-                Counter(map(kind_of_work, pages)),
-                sum(active_seconds(pages, visit.started_at)) / 60,
-            )
+            work = Counter(map(kind_of_work, pages))
+            minutes = sum(active_seconds(pages, visit.started_at)) / 60
             finished = visit.finished_at is not None
             values = [
                 person.link_id,
@@ -100,11 +98,8 @@ def write(payments: pd.DataFrame, path: Path) -> None:
         if path.exists() and (earlier := path.read_bytes()) != text:
             if not earlier.startswith(",".join(_COLUMNS).encode()):
                 raise HeurlibError(f"{path} exists, and is no payments file. Choose another name.")
-            aside = next(
-                p
-                for n in count(1)
-                if not (p := path.with_stem(f"{path.stem}.earlier-{n}")).exists()
-            )
+            numbered = (path.with_stem(f"{path.stem}.earlier-{n}") for n in count(1))
+            aside = next(place for place in numbered if not place.exists())
             path.rename(aside)
             print(f"The earlier file is now {aside}. Amounts are totals: do not pay them twice.")
         path.touch(0o600)

@@ -118,9 +118,8 @@ def routes(study: Study, store: Store) -> APIRouter:
     @router.get("/people/{number}")
     def one_participant(number: int) -> Response:
         with closing(Store(store.path)) as connection:
-            if not (
-                person := next((p for p in connection.participants() if p.number == number), None)
-            ):
+            person = next((p for p in connection.participants() if p.number == number), None)
+            if not person:
                 raise HTTPException(404, "There is no such participant.")
             visits = payments.pages_by_visit(connection.visits(person), connection.history(person))
             return web.page(
@@ -153,9 +152,8 @@ def routes(study: Study, store: Store) -> APIRouter:
 
     @router.post("/approvals/{participant}")
     async def approve(participant: int, form: dict[str, str]) -> dict[str, str]:
-        if form.get("decision") not in ("approve", "decline") or participant not in {
-            p.number for p in store.participants()
-        }:
+        has_joined = any(person.number == participant for person in store.participants())
+        if not has_joined or form.get("decision") not in ("approve", "decline"):
             raise HTTPException(422, "Choose approve or decline, for someone who has joined.")
         store.approve(participant, form["decision"] == "approve")
         return {"next": here}

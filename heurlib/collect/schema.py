@@ -77,9 +77,8 @@ def backups(path: Path) -> list[Path]:
 
 
 def _back_up(path: Path) -> Path:
-    target = next(
-        p for n in count(1) if not (p := path.with_name(f"{path.name}.backup-{n}")).exists()
-    )
+    numbered = (path.with_name(f"{path.name}.backup-{n}") for n in count(1))
+    target = next(place for place in numbered if not place.exists())
     partial = path.with_name(f".{path.name}.partial")
     partial.unlink(missing_ok=True)
     partial.touch(0o600)
@@ -111,9 +110,9 @@ def prepare(db: sqlite3.Connection, path: Path) -> None:
     if _value(db, "SELECT count(*) FROM sqlite_master"):
         if _value(db, "PRAGMA application_id") != _APPLICATION_ID:
             raise HeurlibError(f"{path} is another program's database. Choose another --db.")
-        if _value(db, "PRAGMA user_version") > VERSION:
+        if (version := _value(db, "PRAGMA user_version")) > VERSION:
             raise HeurlibError(f"{path} was written by a newer heurlib. Upgrade heurlib.")
-        if _value(db, "PRAGMA user_version") == VERSION:
+        if version == VERSION:
             return
     with db:
         db.execute("BEGIN IMMEDIATE")

@@ -13,6 +13,9 @@ from heurlib.errors import HeurlibError
 from heurlib.inputs.rating_scales import Reading
 
 _PAIR = ["community_a", "community_b"]
+_STAND_IN_COLUMNS = (
+    "candidate pool winning_rate advantage verdict people items allowance items_skipped labels_used"
+)
 _SYSTEM_DRAWS = 199
 
 
@@ -154,6 +157,4 @@ def of_stand_ins(
         for name, rows in alone + given
         for pool in panels
     ]
-    columns = "candidate pool winning_rate advantage verdict people items allowance"
-    columns += " items_skipped labels_used"
-    return pd.DataFrame(tests, columns=columns.split())
+    return pd.DataFrame(tests, columns=_STAND_IN_COLUMNS.split())

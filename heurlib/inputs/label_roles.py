@@ -19,6 +19,8 @@ _SHOWN = f"{example_roles.USUAL['passage']} {example_roles.USUAL['question']} te
 # Labels are few, short, and each used many times.
 _MOST_LABELS, _LONGEST_LABEL, _USES = 200, 40, 3
 _ROWS_SAMPLED = 20_000
+# A sentence ends in a mark, or is a longer run of a script that need not have one.
+_SENTENCE = r"\w.*[.?]$|[^\x00-\x7f]{6}"
 
 
 def _holds_labels(column: pd.Series) -> bool:
@@ -34,10 +36,7 @@ def _holds_labels(column: pd.Series) -> bool:
 
 def _has_sentences(column: pd.Series) -> bool:
     """A few short questions, written again and again, are still questions."""
-    return bool(
-        values.keywords(column[:_ROWS_SAMPLED]).str.contains(r"\w.*[.?]$|[^\x00-\x7f]{6}").mean()
-        > 0.5
-    )
+    return bool(values.keywords(column[:_ROWS_SAMPLED]).str.contains(_SENTENCE).mean() > 0.5)
 
 
 def _is_shared(table: Table, name: str, annotator: str) -> bool:
@@ -146,9 +145,8 @@ def is_labelling(table: Table, chosen: Mapping[str, str]) -> bool:
     if is_labels and (not has_both or "question" in chosen):
         raise HeurlibError(
             f"{table.source}: the column '{text}' holds a few short values, as labels do. If "
-            "they are "
-            f"labels, add --column label={text} and name the items with --column item=NAME. If "
-            "people wrote them, add --job writing"
+            f"they are labels, add --column label={text} and name the items with --column "
+            "item=NAME. If people wrote them, add --job writing"
         )
     if has_both and has_writing and not is_labels:
         raise HeurlibError(

@@ -120,6 +120,15 @@ def _with_gold_classes(reading: Reading, gold: Table, name: str) -> tuple[Readin
     return replace(reading, labels=(*reading.labels, *strangers)), gold.noting(note)
 
 
+def _gold_labels(
+    gold: Table, name: str, items: pd.Series, reading: Reading, ends: list[float]
+) -> tuple[pd.Series, Reading, Table]:
+    """The labels by item, with the reading and the table as the gold's own classes leave them."""
+    if reading.is_classes:
+        reading, gold = _with_gold_classes(reading, gold, name)
+    return _by_item(gold, name, items, _numbers(gold, name, reading, ends)), reading, gold
+
+
 def read(
     table: Table,
     chosen: Mapping[str, str],
@@ -142,8 +151,8 @@ def read(
     if repeats.mean() > 0.5 and "item" not in chosen:
         raise HeurlibError(
             f"{table.source}: most labels repeat an annotator and an item, so "
-            f"{roles.listing(long.items)} "
-            "may not tell the items apart. Name all the columns that do, as in --column item=A,B"
+            f"{roles.listing(long.items)} may not tell the items apart. Name all the columns "
+            "that do, as in --column item=A,B"
         )
     table = table.without(repeats, "its annotator had labelled the item before")
     if table.cells.empty:
@@ -157,27 +166,20 @@ def read(
     rows["label"] = _numbers(table, long.rating, reading, ends)
 
     known, sides, gold_from = pd.Series(dtype=float), [], ""
-    source = (
-        _gold_file(gold, rows.item_id, chosen)
-        if gold is not None
-        else gold_column and (table, gold_column, what)
-    )
-    if source:
-        gold_table, name, items = source
+    if gold is not None:
+        gold_table, name, items = _gold_file(gold, rows.item_id, chosen)
         gold_table = rating_scales.only_answers(gold_table, name, scale or reading.labels, missing)
-        if gold is not None and gold_table.cells.empty:
+        if gold_table.cells.empty:
             raise HeurlibError(f"{gold_table.source} has no gold label in its column '{name}'.")
-        if len(gold_table.cells):
-            if reading.is_classes:
-                reading, gold_table = _with_gold_classes(reading, gold_table, name)
-            known = _by_item(gold_table, name, items, _numbers(gold_table, name, reading, ends))
-        gold_from = (
-            f"'{name}'{'' if gold is None else ' in ' + gold_table.name}, for {len(known):,} items"
-        )
-        if gold is None:
-            table = replace(table, notes=gold_table.notes)
-        else:
-            sides = [side_files.accounted(gold_table, known.to_frame())]
+        known, reading, gold_table = _gold_labels(gold_table, name, items, reading, ends)
+        gold_from = f"'{name}' in {gold_table.name}, for {len(known):,} items"
+        sides = [side_files.accounted(gold_table, known.to_frame())]
+    elif gold_column:
+        with_gold = rating_scales.only_answers(table, gold_column, scale or reading.labels, missing)
+        if not with_gold.cells.empty:
+            known, reading, with_gold = _gold_labels(with_gold, gold_column, what, reading, ends)
+        gold_from = f"'{gold_column}', for {len(known):,} items"
+        table = replace(table, notes=with_gold.notes)
     classes = pd.Series(reading.labels if reading.is_classes else (), dtype=str)
     if len(classes) > 2 and rating_scales.is_numeric(classes).all():
         table = table.noting("The numbers are taken as classes. If ordered, give --scale.")

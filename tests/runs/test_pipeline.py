@@ -8,12 +8,10 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 import pytest
-from commands import ROOT, contents, heurlib, run_module
+from commands import FAST, ROOT, contents, heurlib, run_module
 
 from heurlib import cli, places
 from heurlib.machine import preflight
-
-FAST = ["-p", "resamples", 100]
 
 
 @pytest.fixture(scope="module")

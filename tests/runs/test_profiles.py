@@ -2,11 +2,9 @@
 
 import pandas as pd
 import pytest
-from commands import heurlib
+from commands import FAST, heurlib
 
 from heurlib.runs.folder import RunFolder
-
-FAST = ["-p", "resamples", 100]
 
 
 def tiny_flags(model):

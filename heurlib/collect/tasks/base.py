@@ -76,9 +76,11 @@ def passage_key(passage: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", passage).casefold().split())
 
 
-def least_assigned(keys: Iterable[str], counts: Counter[str], rng: random.Random) -> str | None:
-    """The key that has been given out least, with ties broken at random."""
-    return min(keys, key=lambda key: (counts[key], rng.random()), default=None)
+def least_assigned_first(
+    keys: Iterable[str], counts: Counter[str], rng: random.Random
+) -> list[str]:
+    """The keys by how often they have been given out, with ties broken at random."""
+    return sorted(keys, key=lambda key: (counts[key], rng.random()))
 
 
 def text(

@@ -79,7 +79,7 @@ class _Judging(Task):
         store, counts = progress.store, progress.store.times_assigned(self.name)
         rng = progress.random(f"{self.name} {len(progress.answered(self.name))}")
         keys = self._file or [f"q{n}" for n in store.written_by_others(progress.participant)]
-        for key in sorted(keys, key=lambda key: (counts[key], rng.random())):
+        for key in base.least_assigned_first(keys, counts, rng):
             if self._file:
                 yield key, self._file[key]
             else:

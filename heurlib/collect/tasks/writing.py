@@ -61,14 +61,12 @@ class Writing(Task):
         met = (a for a in progress.history if a.task in (self.name, "skimming"))
         seen = {self._key_of.get(base.passage_key(a.content["passage"])) for a in met}
         trial, written = self._counts(progress)
-        unseen = (key for key in self._passages if key not in seen)
-        qualifying, counts = self._qualifying(progress), progress.store.times_assigned(self.name)
-        if (
-            key := base.least_assigned(
-                unseen, counts, progress.random(f"writing {trial + written}")
-            )
-        ) is None:
+        unseen = [key for key in self._passages if key not in seen]
+        if not unseen:
             return None
+        qualifying, counts = self._qualifying(progress), progress.store.times_assigned(self.name)
+        rng = progress.random(f"writing {trial + written}")
+        key = base.least_assigned_first(unseen, counts, rng)[0]
         batch, place = divmod(written, self._settings.batch_size)
         heading = (
             f"Trial question {trial + 1} of {self._settings.qualification}"
@@ -104,9 +102,8 @@ class Writing(Task):
 
 def as_example(page: Assignment) -> dict[str, Any]:
     """A written question, under the id that it has in every export."""
-    return {"example_id": f"q{page.number}", "passage": page.content["passage"]} | (
-        page.answer or {}
-    )
+    answer = page.answer or {}
+    return {"example_id": f"q{page.number}", "passage": page.content["passage"], **answer}
 
 
 def written_examples(store: Store) -> list[tuple[Assignment, dict[str, Any]]]:
