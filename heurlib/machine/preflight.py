@@ -23,7 +23,7 @@ _LIMIT_FILES = ("{}/memory.max", "memory/{}/memory.limit_in_bytes")
 _OTHER_TORCH = (
     "Choose a build for your driver and card (`nvidia-smi` shows both) at "
     "https://pytorch.org/get-started/locally/, and install it with `make models TORCH_INDEX=URL` "
-    "or, after `pip uninstall torch`, with `pip install torch --index-url URL`. With conda, create "
+    "or `pip install --force-reinstall torch --index-url URL`. With conda, create "
     "the environment again on a machine that has the card."
 )
 _WITHOUT_A_CARD = (

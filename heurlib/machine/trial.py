@@ -100,7 +100,7 @@ def _speed(
 
     def weights_after_a_fit() -> list[float]:
         fit(2 * batch_size)
-        return [float(weight.detach().double().sum()) for weight in scorer.model.parameters()]
+        return scorer.fingerprint()
 
     def test(count: int) -> None:
         scorer.score(list(islice(cycle(items), count)), TESTED_AT_ONCE)

@@ -4,9 +4,11 @@ import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from heurlib.errors import HeurlibError
+
+# Older builds of torch refuse deterministic products on a card without this, and read it only once.
+os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
 
 
 def visible_gpus() -> list[str]:
@@ -47,8 +49,12 @@ def cpu_precision() -> str:
 
     from heurlib.models import eight_bits
 
-    features: Any = torch.cpu.get_capabilities()
-    if features.get("avx512_bf16") or features.get("amx_bf16"):
+    if hasattr(torch.cpu, "get_capabilities"):
+        features = torch.cpu.get_capabilities()
+        has_bfloat16 = features.get("avx512_bf16") or features.get("amx_bf16")
+    else:  # an older torch has only this private way to ask
+        has_bfloat16 = torch.cpu._is_avx512_bf16_supported()
+    if has_bfloat16:
         return "bfloat16"
     on_x86 = platform.machine().lower() in ("x86_64", "amd64")
     return "int8" if on_x86 and eight_bits.available() else "float32"

@@ -1,9 +1,9 @@
 """A multiple-choice transformer that stays loaded from one fit to the next."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,9 +12,11 @@ from heurlib.errors import HeurlibError
 from heurlib.models import batches, hardware
 from heurlib.models.checkpoints import Checkpoint
 from heurlib.models.item import Item
+from heurlib.models.on_device import Batch, Questions
+from heurlib.models.training import Splitter, Training
 
-Result = TypeVar("Result")
-Question = list[batches.Encoded]
+# These architectures take a finished attention mask, and then read nothing back from the device.
+TAKES_FINISHED_MASK = ("bert", "roberta")
 
 
 class _InFloat32(torch.nn.Module):
@@ -36,6 +38,13 @@ def _keep_head_exact(model: torch.nn.Module) -> None:
             model.set_submodule(name, _InFloat32(module))
 
 
+def _finish_mask(dtype: torch.dtype, _: Any, arguments: Any, named: dict[str, Any]) -> Any:
+    """Given a plain mask, transformers would wait for the device to say whether it is all ones."""
+    is_padding = named["attention_mask"][:, None, None, :] == 0
+    bias = torch.zeros_like(is_padding, dtype=dtype).masked_fill_(is_padding, -torch.inf)
+    return arguments, named | {"attention_mask": bias}
+
+
 @contextmanager
 def _repeatable() -> Iterator[None]:
     """On CUDA, the gradient of fused attention is otherwise summed in a varying order."""
@@ -47,25 +56,6 @@ def _repeatable() -> Iterator[None]:
         yield
     finally:
         torch.set_deterministic_debug_mode(before)
-
-
-class _Splitter:
-    """Works through a batch in parts, which are halved whenever one does not fit in memory."""
-
-    def __init__(self, model: torch.nn.Module, size: int) -> None:
-        self._model, self._size = model, size
-
-    def map(self, work: Callable[[list[int]], Result], batch: list[int]) -> list[Result]:
-        while True:
-            size = min(self._size, len(batch))
-            try:
-                return [work(batch[start : start + size]) for start in range(0, len(batch), size)]
-            except RuntimeError as error:
-                if size == 1 or not hardware.is_out_of_memory(error):
-                    raise
-            # The batch starts again, so what its earlier parts added to the gradient must go.
-            self._model.zero_grad()
-            self._size = (size + 1) // 2
 
 
 class Scorer:
@@ -83,21 +73,22 @@ class Scorer:
         self._bfloat16 = hardware.trains_in_bfloat16(device)
         self._tokenizer, limit = tokenizer, min(max_tokens, tokenizer.model_max_length)
         self._encode = cache(lambda item: batches.encode(tokenizer, item, limit))
+        if model.config.model_type in TAKES_FINISHED_MASK and not model.config.is_decoder:
+            hook = partial(_finish_mask, torch.bfloat16 if self._bfloat16 else torch.float32)
+            model.base_model.register_forward_pre_hook(hook, with_kwargs=True)
 
-    def _scores(self, questions: Sequence[Question]) -> Sequence[torch.Tensor]:
+    def _scores(self, input_names: list[str], batch: Batch) -> Sequence[torch.Tensor]:
         """For each question, the float32 score of each of its options."""
-        options = [option for question in questions for option in question]
-        # Tensor cores work on multiples of eight.
-        padded = self._tokenizer.pad(
-            options, pad_to_multiple_of=8, return_attention_mask=True, return_tensors="pt"
-        )
         # Every option goes in as a question with one choice, so that option counts may differ.
-        inputs = {
-            name: ids[:, None].to(self._device, non_blocking=True) for name, ids in padded.items()
-        }
-        with torch.autocast(self._device, torch.bfloat16, enabled=self._bfloat16):
+        inputs = dict(zip(input_names, batch.tokens[:, :, None], strict=True))
+        with torch.autocast(self._device, torch.bfloat16, self._bfloat16, cache_enabled=False):
             logits = self.model(**inputs).logits[:, 0]
-        return list(logits.split([len(question) for question in questions]))
+        return list(logits.split(batch.option_counts))
+
+    def fingerprint(self) -> list[float]:
+        """The sum of each tensor of weights, by which two fits can be told apart."""
+        sums = [weight.detach().sum(dtype=torch.float64) for weight in self.model.parameters()]
+        return torch.stack(sums).tolist()
 
     def train(
         self,
@@ -109,57 +100,33 @@ class Scorer:
         learning_rate: float,
         seed: int,
     ) -> list[float]:
-        """Start again from the pretrained weights, and return each epoch's mean loss.
-
-        The optimiser is the paper's: AdamW without decay, a linear schedule, and clipping at 1.
-        """
+        """Start again from the pretrained weights, and return each epoch's mean loss."""
         self.model.load_state_dict(self._pretrained)
         if not items:
             return []
-        torch.manual_seed(seed)
         rng, encoded = np.random.default_rng(seed), [self._encode(item) for item in items]
         plan = [batches.by_length(encoded, batch_size, rng) for _ in range(epochs)]
-        weights = list(self.model.train().parameters())
-        optimiser = torch.optim.AdamW(weights, learning_rate, weight_decay=0, fused=True)
-        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, sum(map(len, plan)))
-        splitter = _Splitter(self.model, batch_size)
-
-        def add_gradient(part: list[int], whole: int) -> torch.Tensor:
-            """The part's summed cross-entropy. Its gradient is that of the batch's mean."""
-            scores = self._scores([encoded[at] for at in part])
-            each = [s.logsumexp(0) - s[answers[at]] for s, at in zip(scores, part, strict=True)]
-            loss = torch.stack(each).sum()
-            (loss / whole).backward()  # type: ignore[no-untyped-call]
-            return loss.detach()
-
-        # Summed on the device: reading a loss each step would make the GPU wait.
-        losses = torch.zeros(epochs, device=self._device)
-        try:
-            with _repeatable():
-                for epoch, its_batches in enumerate(plan):
-                    for batch in its_batches:
-                        parts = splitter.map(partial(add_gradient, whole=len(batch)), batch)
-                        torch.nn.utils.clip_grad_norm_(weights, 1.0)
-                        optimiser.step()
-                        schedule.step()
-                        optimiser.zero_grad()
-                        losses[epoch] += sum(parts) / len(items)
-        finally:
-            # This worker's next fit must find no gradient, and must have the memory back.
-            optimiser.zero_grad()
-            optimiser.state.clear()
+        questions = Questions(encoded, answers, self._tokenizer, self._device)
+        torch.manual_seed(seed)
+        scores = partial(self._scores, questions.input_names)
+        with _repeatable():
+            losses = Training(self.model, scores, questions, plan).run(learning_rate) / len(items)
         if not losses.isfinite().all():
             raise HeurlibError("Training diverged: the loss is not finite. Lower learning_rate.")
         return [float(loss) for loss in losses]
 
     def score(self, items: Sequence[Item], batch_size: int) -> list[torch.Tensor]:
         """For each item, the score of each option. The highest is the model's answer."""
+        if not items:
+            return []
         encoded = [self._encode(item) for item in items]
-        splitter = _Splitter(self.model.eval(), batch_size)
+        questions = Questions(encoded, [0] * len(items), self._tokenizer, self._device)
+        splitter = Splitter(self.model.eval(), batch_size)
         scores: dict[int, torch.Tensor] = {}
 
         def score_part(part: list[int]) -> None:
-            scores.update(zip(part, self._scores([encoded[at] for at in part]), strict=True))
+            found = self._scores(questions.input_names, questions.batch(part))
+            scores.update(zip(part, found, strict=True))
 
         with torch.no_grad(), _repeatable():
             for batch in batches.by_length(encoded, batch_size):

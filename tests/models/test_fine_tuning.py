@@ -1,12 +1,17 @@
 """What fine-tuning does for a card's sake, exercised on the CPU."""
 
+from dataclasses import replace
+
 import pytest
 import torch
+import transformers
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from heurlib.machine import random_weights
-from heurlib.models import hardware, views
+from heurlib.models import batches, hardware, views
 from heurlib.models.checkpoints import Checkpoint
-from heurlib.models.scorer import Scorer
+from heurlib.models.on_device import Questions
+from heurlib.models.scorer import TAKES_FINISHED_MASK, Scorer
 
 TRAINING = {"epochs": 1, "batch_size": 7, "learning_rate": 1e-3, "seed": 0}
 
@@ -68,16 +73,6 @@ def test_testing_is_split_too_and_one_question_too_many_is_an_error(checkpoint, 
         with_memory_for(checkpoint, 3).train(*questions, **TRAINING)
 
 
-def test_the_loss_is_the_librarys(checkpoint, questions):
-    (item, *_), (answer, *_) = questions
-    tokenizer, model = checkpoint.load("AutoModelForMultipleChoice")
-    endings = [f"{item.question} {option}" for option in item.options]
-    inputs = tokenizer([item.passage] * 4, endings, padding=True, return_tensors="pt")
-    expected = model(**{k: v[None] for k, v in inputs.items()}, labels=torch.tensor([answer])).loss
-    losses = Scorer(checkpoint, "cpu", 512).train([item], [answer], **TRAINING)
-    assert losses == pytest.approx([expected.item()], abs=1e-5)
-
-
 def test_in_bfloat16_close_options_still_get_different_scores(checkpoint, questions, monkeypatch):
     monkeypatch.setattr(hardware, "trains_in_bfloat16", lambda device: True)
     scorer, inner_types = Scorer(checkpoint, "cpu", 512), set()
@@ -98,3 +93,68 @@ def test_only_a_fit_is_held_to_deterministic_algorithms(checkpoint, questions):
     scorer.train(*questions, **TRAINING)
     scorer.score(questions[0], 16)
     assert (modes, torch.get_deterministic_debug_mode()) == ({2}, 0)
+
+
+def test_a_fit_gives_the_weights_of_a_textbook_loop(checkpoint, questions):
+    (item, *_), (answer, *_) = questions
+    tokenizer, model = checkpoint.load("AutoModelForMultipleChoice")
+    endings = [f"{item.question} {option}" for option in item.options]
+    inputs = tokenizer([item.passage] * 4, endings, padding=True, return_tensors="pt")
+    inputs = {name: ids[None] for name, ids in inputs.items()}
+    optimiser = torch.optim.AdamW(model.parameters(), 1e-3, weight_decay=0)
+    schedule = transformers.get_linear_schedule_with_warmup(optimiser, 0, 5)
+    expected = []
+    for _ in range(5):
+        loss = model(**inputs, labels=torch.tensor([answer])).loss
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimiser.step(), schedule.step(), optimiser.zero_grad()
+        expected.append(loss.item())
+    scorer = Scorer(checkpoint, "cpu", 512)
+    losses = scorer.train([item], [answer], **TRAINING | {"epochs": 5, "batch_size": 1})
+    assert losses == pytest.approx(expected, abs=1e-4) and losses[-1] < losses[0] - 0.05
+    ours, theirs = (m.base_model.encoder.layer[0].intermediate for m in (scorer.model, model))
+    torch.testing.assert_close(ours.dense.weight, theirs.dense.weight, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("side", ["right", "left"])
+def test_a_batch_is_padded_as_the_tokenizer_would(checkpoint, questions, side):
+    tokenizer = checkpoint.load("AutoModelForMultipleChoice")[0]
+    tokenizer.padding_side = side
+    tokenizer.model_input_names = ["input_ids", "token_type_ids", "attention_mask"]
+    items = [
+        replace(item, options=item.options[: 2 + at % 3]) for at, item in enumerate(questions[0])
+    ]
+    encoded = [batches.encode(tokenizer, item, 512) for item in items]
+    on_device, chosen = Questions(encoded, range(len(items)), tokenizer, "cpu"), [5, 0, 13]
+    batch = on_device.batch(chosen)
+    options = [option for at in chosen for option in encoded[at]]
+    expected = tokenizer.pad(options, pad_to_multiple_of=8)
+    assert dict(zip(on_device.input_names, batch.tokens.tolist(), strict=True)) == dict(expected)
+    assert (batch.answers.tolist(), batch.option_counts) == (chosen, [4, 2, 3])
+
+
+class Crossings(TorchDispatchMode):
+    """Counts the calls that would make a card and its host wait for each other."""
+
+    count = 0
+
+    def __torch_dispatch__(self, call, types, args=(), kwargs=None):
+        # These read a value, find a size from values, or make a tensor from the host's data.
+        names = ("_local_scalar_dense", "equal", "nonzero", "masked_select", "lift_fresh")
+        self.count += call.overloadpacket.__name__ in names
+        return call(*args, **(kwargs or {}))
+
+
+@pytest.mark.parametrize("kind", TAKES_FINISHED_MASK)
+def test_no_step_copies_to_the_device_or_reads_from_it(kind, demo, questions, tmp_path):
+    classes = transformers.AutoModelForMultipleChoice, transformers.CONFIG_MAPPING[kind]
+    model = random_weights.save(
+        tmp_path, demo.examples.passage, *classes, **random_weights.ROBERTA_TINY
+    )
+    scorer, counts = Scorer(Checkpoint.find(model), "cpu", 64), []
+    for steps in (2, 9):
+        with Crossings() as crossings:
+            scorer.train(*(part[:steps] for part in questions), **TRAINING | {"batch_size": 1})
+        counts.append(crossings.count)
+    assert counts[0] == counts[1] > 0
