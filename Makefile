@@ -1,14 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+# constraints.txt chooses a torch only where there is none. One that is installed stays.
+PIN := $$($(BIN)/pip show --quiet torch 2>/dev/null || echo --constraint constraints.txt)
+INSTALL := $(BIN)/pip install --quiet $(PIN)
+PYTEST := pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+# The oldest releases that pyproject.toml allows.
+OLDEST_TORCH := 2.6
+OLDEST_TRANSFORMERS := 5.2
 # Further flags for `heurlib run`, such as: make run ARGS="--profile cpu"
 ARGS ?=
 # Where a build of torch for your GPU comes from, if not the default: make models TORCH_INDEX=URL
 TORCH_INDEX ?=
 NEEDS := $(if $(findstring cpu,$(ARGS))$(findstring gpu,$(ARGS)),.venv/.models,.venv/.base)
 
-.PHONY: run fetch check lab collect models torch test test-all lint publish
+.PHONY: run fetch check lab collect models torch test test-all test-oldest lint publish
 
 run: $(NEEDS)
 	@$(BIN)/heurlib run $(ARGS)
@@ -27,15 +32,21 @@ collect: | $(BIN)/pip
 
 models: $(if $(TORCH_INDEX),torch) .venv/.models
 
+# The download comes first, so an index with no suitable build leaves the present torch in place.
 torch: | $(BIN)/pip
-	$(BIN)/pip uninstall --quiet --yes torch
-	$(INSTALL) torch --index-url $(TORCH_INDEX)
+	rm -rf build/torch
+	$(BIN)/pip download --quiet --no-deps --dest build/torch --index-url $(TORCH_INDEX) 'torch>=$(OLDEST_TORCH),<3'
+	$(BIN)/pip install --quiet --index-url $(TORCH_INDEX) build/torch/*.whl
+	rm -rf build/torch
 
-test: .venv/.dev .venv/.models
-	$(PYTEST) -m "not slow"
+test test-all: .venv/.dev .venv/.models
+	OMP_NUM_THREADS=1 $(BIN)/$(PYTEST)
 
-test-all: .venv/.dev .venv/.models
-	$(PYTEST)
+test-oldest:
+	$(PYTHON) -m venv build/oldest
+	build/oldest/bin/pip install --quiet $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX)) torch==$(OLDEST_TORCH)
+	build/oldest/bin/pip install --quiet --editable '.[dev,models]' torch==$(OLDEST_TORCH) transformers==$(OLDEST_TRANSFORMERS)
+	OMP_NUM_THREADS=1 build/oldest/bin/$(PYTEST) tests/models tests/machine tests/runs/test_profiles.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -19,7 +19,7 @@ dependencies:
   - pooch>=1.8
   - pyarrow>=18
   # A CUDA build where the solver finds a driver, and one for the CPU elsewhere: see docs/gpu.md.
-  - pytorch>=2.13,<3
+  - pytorch>=2.6,<3
   - rapidfuzz>=3.10
   - scikit-learn>=1.6
   - scipy>=1.14

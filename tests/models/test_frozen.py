@@ -53,7 +53,7 @@ def test_eight_bits_keep_each_token_beside_a_huge_one_and_a_loud_channel():
 
 
 def test_a_torch_without_its_quantisation_api_reads_in_float32(tiny, monkeypatch):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict, raising=False)
     monkeypatch.setattr(hardware.platform, "machine", lambda: "x86_64")
     assert hardware.cpu_precision() == "int8"
     monkeypatch.setitem(sys.modules, "torch.ao.quantization", None)

@@ -1,5 +1,6 @@
 """Both kinds of transformer, on the CPU with tiny random models."""
 
+import re
 import shutil
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 import torch
 import transformers
+from commands import ROOT
 from sklearn.linear_model import LogisticRegression
 from test_lexical import rotated
 
@@ -75,7 +77,7 @@ def test_a_model_learns_with_any_number_of_options_and_ignores_their_order(
 
 
 def test_a_fit_starts_from_the_pretrained_weights_whatever_ran_before(tiny, giveaway):
-    items, answers = views.items(giveaway[:32], "full", 0)
+    items, answers = views.items(giveaway[:96], "full", 0)
     fit = FineTune(Checkpoint.find(tiny["choice"]), items, answers, items, **SETTINGS, seed=0)
     first, other, again = (job.run()["losses"] for job in (fit, replace(fit, seed=1), fit))
     assert first[-1] < first[0]
@@ -228,3 +230,14 @@ def test_a_card_that_torch_cannot_use_leaves_the_work_on_the_processor(monkeypat
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch, "ones", no_code)
     assert hardware.best_device() == "cpu"
+
+
+def test_the_oldest_releases_that_make_tests_are_those_that_we_allow():
+    texts = {
+        name: (ROOT / name).read_text()
+        for name in ("Makefile", "pyproject.toml", "environment.yml")
+    }
+    tested = dict(re.findall(r"OLDEST_(\w+) := (.+)", texts["Makefile"]))
+    assert f'"torch>={tested["TORCH"]},' in texts["pyproject.toml"]
+    assert f"pytorch>={tested['TORCH']}," in texts["environment.yml"]
+    assert f'"transformers>={tested["TRANSFORMERS"]}"' in texts["pyproject.toml"]
