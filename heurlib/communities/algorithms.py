@@ -17,6 +17,7 @@ Pairs = Sequence[tuple[str, str]]
 ESA_CONCEPTS = (50, 100, 200, 400)
 ARTICLES_PER_PHRASE = (1, 5, 20, 50, 100)
 _BACKGROUND = 500
+_ARTICLES_AT_ONCE = 2000
 
 
 class Wikipedia:
@@ -99,16 +100,17 @@ class Wikipedia:
         meant = {
             p: self.articles(p, max(counts)) for p in {phrase for pair in pairs for phrase in pair}
         }
-        reach = {
-            p: self.link_relatedness(senses, at_large).mean(axis=1)
-            for p, (senses, _) in meant.items()
-        }
+        # Each article's mean relatedness to the corpus at large. Many phrases share an article.
+        reach = np.zeros(self._size)
+        needed = np.array(sorted({at for senses, _ in meant.values() for at in senses}), dtype=int)
+        for some in np.array_split(needed, 1 + len(needed) // _ARTICLES_AT_ONCE):
+            reach[some] = self.link_relatedness(some, at_large).mean(axis=1)
 
         def covariances(first: str, second: str) -> Floats:
             (a, u), (b, v) = meant[first], meant[second]
             if not len(a) or not len(b):
                 return np.full(len(counts), np.nan)
-            beyond = self.link_relatedness(a, b) - reach[first][:, None] - reach[second] + usual
+            beyond = self.link_relatedness(a, b) - reach[a][:, None] - reach[b] + usual
             return np.array(
                 [u[:k] @ beyond[:k, :k] @ v[:k] / (u[:k].sum() * v[:k].sum()) for k in counts]
             )

@@ -2,11 +2,12 @@
 
 import re
 from array import array
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
 from io import BytesIO
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -50,26 +51,36 @@ def _matrix(cells: Counter[tuple[int, int]], shape: tuple[int, int]) -> sparse.c
     return sparse.csr_array((list(cells.values()), where), shape=shape, dtype=np.float32)
 
 
+def _stems_of(tokens: Collection[str]) -> tuple[list[str], sparse.csr_array]:
+    """The stems in these tokens, without stop words, and how often each token holds each stem."""
+    stems, cells = dict[str, int](), Counter[tuple[int, int]]()
+    for at, token in enumerate(tokens):
+        for word in _WORD.findall(token):
+            if word not in ENGLISH_STOP_WORDS:
+                cells[at, stems.setdefault(_stem(word), len(stems))] += 1
+    return list(stems), _matrix(cells, (len(tokens), len(stems)))
+
+
 def build_index(articles: Iterable[Article]) -> Index:
     """An `Index` of the articles' stemmed words, links and names, for `Wikipedia` to use."""
-    titles, leads, redirects, vocabulary = [], [], {}, dict[str, int]()
+    titles, leads, redirects = [], [], {}
+    # Tokens are split at spaces and numbered as they come. Each distinct one is stemmed only once.
+    tokens = defaultdict[str, int](count().__next__)
     columns, values, ends = array("i"), array("f"), array("q", [0])
     outgoing, anchors = [], Counter[tuple[str, str]]()
     for article in articles:
         if article.redirect:
             redirects[article.title] = article.redirect
             continue
-        stems = Counter[int]()
-        for word, count in Counter(_WORD.findall(article.text.lower())).items():
-            if word not in ENGLISH_STOP_WORDS:
-                stems[vocabulary.setdefault(_stem(word), len(vocabulary))] += count
-        columns.extend(stems)
-        values.extend(stems.values())
+        used = Counter(article.text.lower().split())
+        columns.extend(map(tokens.__getitem__, used))
+        values.extend(used.values())
         ends.append(len(columns))
         titles.append(article.title)
         leads.append(" ".join(_WORD.findall(article.text[:4000].lower())[:_LEAD_WORDS]))
         outgoing.append({target for target, _ in article.links})
         anchors.update((anchor or target, target) for target, anchor in article.links)
+    vocabulary, stems = _stems_of(tokens)
     if len(titles) < 2 or not vocabulary:
         raise HeurlibError(
             "The corpus has fewer than two articles with text. Is it a pages-articles dump?"
@@ -82,13 +93,13 @@ def build_index(articles: Iterable[Article]) -> Index:
     # Each title and redirect counts as one use of a name for its article, as does each link.
     anchors.update((title, title) for title in place)
     names, senses = dict[str, int](), Counter[tuple[int, int]]()
-    for (anchor, target), count in anchors.items():
+    for (anchor, target), uses in anchors.items():
         if target in place and (name := " ".join(terms(anchor.partition(" (")[0]))):
-            senses[names.setdefault(name, len(names)), place[target]] += count
-    counts = sparse.csr_array((values, columns, ends), shape=(len(titles), len(vocabulary)))
+            senses[names.setdefault(name, len(names)), place[target]] += uses
+    counts = sparse.csr_array((values, columns, ends), shape=(len(titles), len(tokens))) @ stems
     linked = _matrix(links, (len(titles), len(titles)))
     named = _matrix(senses, (len(names), len(titles)))
-    return Index(titles, leads, list(vocabulary), list(names), counts.T.tocsr(), linked, named)
+    return Index(titles, leads, vocabulary, list(names), counts.T.tocsr(), linked, named)
 
 
 def _packed(index: Index) -> Arrays:

@@ -29,7 +29,9 @@ def _panels(
     count: int, height: float, *labels: str, across: int = 3, width: float = _WIDTH, **shared: Any
 ) -> tuple[Figure, Any]:
     """A figure of `count` panels, each `height` inches tall, with shared x and y `labels`."""
-    sns.set_theme("paper", "whitegrid", _COLOURS, "DejaVu Sans", 1.1, rc={"pdf.fonttype": 42})
+    # With a fixed height, a title is placed without measuring every tick label of its panel.
+    settings = {"pdf.fonttype": 42, "axes.titley": 1.0}
+    sns.set_theme("paper", "whitegrid", _COLOURS, "DejaVu Sans", 1.1, rc=settings)
     columns = min(count, across)
     rows = ceil(count / columns)
     figure = Figure(figsize=(width, height * rows + 0.5), layout="constrained")
@@ -234,8 +236,9 @@ def save(figure: Figure, png: Path, pdf: Path, *, simulated: bool) -> None:
         figure.text(1, 1, "SIMULATED DATA", ha="right", va="bottom", weight="bold", c=_COLOURS[1])
     # Laying a figure out takes longer than drawing it, so both files share one layout.
     figure.set_dpi(_DOTS_PER_INCH)
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")
+    if layout := figure.get_layout_engine():
+        layout.execute(figure)
+    figure.set_layout_engine(None)
     edges = figure.get_tightbbox().padded(0.1)
     figure.savefig(png, dpi=_DOTS_PER_INCH, bbox_inches=edges)
     # Leaving out the creation date makes the same figure give the same file in every run.
