@@ -45,6 +45,7 @@ _RULES = {
     "scores_file": _file_or(""),
     "labels_file": _file_or(""),
     "strength": (lambda value: type(value) in (int, float) and 0 <= value <= 3, "from 0 to 3"),
+    "demo_writers": _whole(12, 1000),
     "features": _file_or(""),
     "profile": _one_of("quick", "cpu", "gpu"),
     "out": _TEXT,
@@ -93,8 +94,9 @@ def check_values(parameters: Mapping[str, Any]) -> None:
     for name, value in parameters.items():
         if name in _RULES and not _RULES[name][0](value):
             raise HeurlibError(f"Parameter '{name}' must be {_RULES[name][1]}, not {value!r}.")
-    if parameters.get("strength", 1) != 1 and parameters.get("study", "demo") != "demo":
-        raise HeurlibError("strength is what the simulator plants. Add --study demo.")
+    for name, default in {"strength": 1, "demo_writers": 64}.items():
+        if parameters.get(name, default) != default and parameters.get("study", "demo") != "demo":
+            raise HeurlibError(f"{name} is a setting of the simulator. Add --study demo.")
     if parameters.get("workers_per_gpu", 1) > 1 and parameters.get("scheduler") != "gpus":
         raise HeurlibError("workers_per_gpu counts local workers. Add -p scheduler gpus.")
 

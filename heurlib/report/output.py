@@ -62,7 +62,7 @@ class OutputFolder:
                 )
 
     @contextmanager
-    def _explaining_failures(self) -> Iterator[None]:
+    def explaining_failures(self) -> Iterator[None]:
         try:
             yield
         except Timeout as error:
@@ -80,7 +80,7 @@ class OutputFolder:
         """Keep all other writers out. The system lifts the lock if this process dies."""
         lock_file, is_new = self.path.resolve() / _LOCK, not self.path.exists()
         with ExitStack() as held:
-            with self._explaining_failures():
+            with self.explaining_failures():
                 self.path.mkdir(parents=True, exist_ok=True)
                 if not self.is_locked_for_us:
                     held.enter_context(FileLock(lock_file, is_singleton=True).acquire(seconds))
@@ -130,7 +130,7 @@ class OutputFolder:
 
     def devote_to(self, inputs: Sequence[Path]) -> None:
         """Make this the folder for results from `inputs`. Other files' results are moved aside."""
-        with self.locked(), self._explaining_failures():
+        with self.locked(), self.explaining_failures():
             ledger = self.ledger
             if ledger.is_from_others(inputs) and (names := self._present(ledger.files)):
                 target = next(
@@ -146,7 +146,7 @@ class OutputFolder:
     def install(self, staging: Path, outdated: Collection[str]) -> None:
         """Move every file of `staging` into place, and delete those of ours that are `outdated`."""
         new = {name: [places.sha256(staging / name)] for name in files_in(staging)}
-        with self.locked(), self._explaining_failures():
+        with self.locked(), self.explaining_failures():
             ledger = self.ledger
             if taken := self._present(new.keys() - ledger.files.keys()):
                 raise HeurlibError(
@@ -182,7 +182,7 @@ class OutputFolder:
         self.check_free()
         with (
             self.locked(),
-            self._explaining_failures(),
+            self.explaining_failures(),
             TemporaryDirectory(prefix=".", dir=self.path) as scratch,
         ):
             yield Path(scratch)

@@ -4,8 +4,10 @@ import errno
 import logging
 import os
 import re
+import shutil
 import sys
 from collections.abc import Mapping
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -22,19 +24,6 @@ from heurlib.parameters import assigned
 from heurlib.report.output import LOCKED_FOLDER
 from heurlib.runs.folder import RunFolder
 from heurlib.runs.reuse import recipe
-
-
-def _kernel_with(environment: Mapping[str, str]) -> type[AsyncKernelManager]:
-    class OwnKernel(AsyncKernelManager):
-        """Ignores installed kernel specs, one of which may be named python3 and lack heurlib."""
-
-        def __init__(self, **options: Any) -> None:
-            super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
-
-        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            await super().start_kernel(**options, env={**os.environ, **environment})
-
-    return OwnKernel
 
 
 def declared_parameters(notebook: Path) -> dict[str, Any]:
@@ -67,27 +56,6 @@ def _without_run_details(notebook: Any) -> Any:
     return notebook
 
 
-def _run(notebook: Path, parameters: Mapping[str, Any], attempt: Path, folder: RunFolder) -> Any:
-    # Papermill would log what `stderr_file` already shows.
-    logging.getLogger("papermill").setLevel(logging.CRITICAL)
-    told = {places.RUNNING_NOTEBOOK: notebook.stem, LOCKED_FOLDER: str(folder.path.resolve())}
-    return papermill.execute_notebook(
-        nbformat.read(notebook, as_version=4),
-        # Papermill reads a path as a format string.
-        str(attempt).replace("{", "{{").replace("}", "}}"),
-        parameters=dict(parameters),
-        kernel_name="python3",
-        kernel_manager_class=_kernel_with(told),
-        extra_arguments=["--log-level=ERROR"],
-        # Everything is written before the kernel stops, and a graceful exit now and then trips an
-        # assertion in ZeroMQ.
-        shutdown_kernel="immediate",
-        request_save_on_cell_execute=False,
-        progress_bar={"desc": f"  {notebook.stem}", "leave": False, "disable": None},
-        stderr_file=DummyTqdmFile(sys.stderr),
-    )
-
-
 def _explained(error: Exception, kept: Path) -> errors.NotebookError:
     if not isinstance(error, papermill.PapermillExecutionError):
         return errors.NotebookError(
@@ -110,22 +78,86 @@ def _explained(error: Exception, kept: Path) -> errors.NotebookError:
     )
 
 
-def execute(notebook: Path, parameters: Mapping[str, Any], folder: RunFolder) -> None:
-    """Run `notebook` into `folder`. One that fails is kept in `failed/` and replaces nothing."""
-    failed, number = f"failed/{notebook.name}", notebook.name[:2]
-    made_from = recipe(notebook, parameters)
-    with folder.output.writing(outdated=[failed]) as scratch:
-        (scratch / "failed").mkdir()
+class Execution:
+    """One run of a notebook into `folder`. Only `run` may be called from another thread."""
+
+    def __init__(
+        self, notebook: Path, parameters: Mapping[str, Any], folder: RunFolder, *, alone: bool
+    ) -> None:
+        self.notebook, self._parameters, self._folder = notebook, parameters, folder
+        self._recipe = recipe(notebook, parameters)
+        self._scratch = folder.staging / f"{notebook.stem}-executed"
+        self._failed = f"failed/{notebook.name}"
+        # Beside another kernel, numpy's spare threads would only compete for the same cores.
+        self._environment = ({} if alone else {"OPENBLAS_NUM_THREADS": "1"}) | os.environ
+        self._environment[places.RUNNING_NOTEBOOK] = notebook.stem
+        self._environment[LOCKED_FOLDER] = str(folder.path.resolve())
+        self._kernel: Any = None
+        self._killed = False
+
+    def _kernel_manager(self) -> type[AsyncKernelManager]:
+        execution = self
+
+        class OwnKernel(AsyncKernelManager):
+            """Ignores installed kernel specs: one may be named python3 and lack heurlib."""
+
+            def __init__(self, **options: Any) -> None:
+                super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+
+            async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+                await super().start_kernel(**options, env=execution._environment)
+                execution._kernel = self.provisioner.process  # type: ignore[union-attr]
+                if execution._killed:
+                    execution.kill()
+
+        return OwnKernel
+
+    def run(self) -> Any:
+        """The executed notebook. Its last cell has put its results into the folder."""
+        # Papermill would log what `stderr_file` already shows.
+        logging.getLogger("papermill").setLevel(logging.CRITICAL)
+        shutil.rmtree(self._scratch, ignore_errors=True)
+        (self._scratch / "failed").mkdir(parents=True)
+        return papermill.execute_notebook(
+            nbformat.read(self.notebook, as_version=4),
+            # Papermill reads a path as a format string.
+            str(self._scratch / self._failed).replace("{", "{{").replace("}", "}}"),
+            parameters=dict(self._parameters),
+            kernel_name="python3",
+            kernel_manager_class=self._kernel_manager(),
+            extra_arguments=["--log-level=ERROR"],
+            # Everything is written before the kernel stops, and a graceful exit now and then trips
+            # an assertion in ZeroMQ.
+            shutdown_kernel="immediate",
+            request_save_on_cell_execute=False,
+            progress_bar={"desc": f"  {self.notebook.stem}", "leave": False, "disable": None},
+            stderr_file=DummyTqdmFile(sys.stderr),
+        )
+
+    def kill(self) -> None:
+        """Stop the kernel, now or as soon as it has started. `run` then ends with an error."""
+        self._killed = True
+        if self._kernel:
+            self._kernel.kill()
+
+    def discard(self) -> None:
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def keep(self, outcome: Future[Any]) -> None:
+        """File the notebook that `run` gave. One that failed goes to `failed/`, and is raised."""
+        folder, number = self._folder, self.notebook.name[:2]
         try:
-            done = _run(notebook, parameters, scratch / failed, folder)
+            done = outcome.result()
         except (papermill.PapermillExecutionError, DeadKernelError) as error:
-            with suppress(errors.HeurlibError):  # the notebook's own failure matters more
-                folder.output.install(scratch, outdated=[])
-            raise _explained(error, folder.path / failed) from error
+            with suppress(errors.HeurlibError), folder.turn():  # its own failure matters more
+                folder.output.install(self._scratch, outdated=[])
+            raise _explained(error, folder.path / self._failed) from error
+        finally:
+            self.discard()
         if number in folder.records:
             # Lets the site and a sweep tell when the step has since been run some other way.
-            done.metadata["heurlib"] = {"record": folder.digest(number), "recipe": made_from}
-        nbformat.write(_without_run_details(done), scratch / failed)
-        (scratch / "failed").rename(scratch / "notebooks")
-        way_back = places.way_back(folder.path / "notebooks")
-        (scratch / "notebooks" / places.WAY_BACK).write_text(way_back, "utf-8")
+            done.metadata["heurlib"] = {"record": folder.digest(number), "recipe": self._recipe}
+        with folder.turn(), folder.output.writing(outdated=[self._failed]) as scratch:
+            (kept := scratch / "notebooks").mkdir()
+            nbformat.write(_without_run_details(done), kept / self.notebook.name)
+            (kept / places.WAY_BACK).write_text(places.way_back(folder.path / "notebooks"), "utf-8")

@@ -3,9 +3,13 @@
 import hashlib
 import json
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from heurlib.errors import HeurlibError
 from heurlib.places import BUILT_IN_STUDIES, NUMBERED, resolve, sha256
@@ -47,6 +51,16 @@ class RunFolder:
         self.path = path
         self.output = OutputFolder(path, "run")
         self._manifest = path / "manifest.json"
+        # Where files wait until their step has finished.
+        self.staging = path / ".staging"
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """The folder's lock, and a turn among the kernels that a run has at work under it."""
+        with self.output.locked(), self.output.explaining_failures():
+            self.staging.mkdir(exist_ok=True)
+            with FileLock(self.staging.resolve() / "turn", is_singleton=True):
+                yield
 
     def _read(self) -> tuple[str, dict[str, Record]]:
         try:
@@ -101,7 +115,7 @@ class RunFolder:
     def claim(self, study: str) -> None:
         """Make this the folder of a run on `study`. A run on another file is moved aside."""
         self.check_free(study)
-        with self.output.locked():
+        with self.turn():
             if self._manifest.exists() and not self.output.ledger.path.exists():
                 self._adopt_first_release()
             if study not in BUILT_IN_STUDIES:
@@ -113,7 +127,7 @@ class RunFolder:
 
     def commit(self, number: str, record: Record, staging: Path) -> None:
         """Move a finished notebook's files into place, and drop those it no longer writes."""
-        with self.output.locked():
+        with self.turn():
             study, records = self._read()
             earlier = records[number].outputs if number in records else {}
             self.output.install(staging, outdated=earlier.keys() - record.outputs.keys())

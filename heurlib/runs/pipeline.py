@@ -1,23 +1,31 @@
-"""`heurlib run` and `heurlib init`: the notebooks in order, then the site."""
+"""`heurlib run`: the notebooks, then the site."""
 
+import sys
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
+
+from joblib import cpu_count
+from tqdm import tqdm
 
 from heurlib import parameters as checks
 from heurlib import places
 from heurlib.data.registry import FIRST_PAPERS_SET, fetch_set
-from heurlib.errors import DataUnavailableError, HeurlibError, NotebookError
+from heurlib.errors import DataUnavailableError, HeurlibError
 from heurlib.machine import preflight, supplies
 from heurlib.models.checkpoints import check_profile
 from heurlib.runs import own_features, reuse, site
-from heurlib.runs.execute import declared_parameters, execute
+from heurlib.runs.agenda import Agenda, prerequisites
+from heurlib.runs.execute import Execution, declared_parameters
 from heurlib.runs.folder import RunFolder
 
 # For each notebook to run, in order, its parameters with their defaults.
 Declared = Mapping[Path, dict[str, Any]]
+
+# Each kernel takes about 0.6 GB, and more than this many would mostly wait for each other.
+_MOST_AT_ONCE = 4
 
 
 def _chosen(only: Sequence[str]) -> list[Path]:
@@ -96,22 +104,32 @@ def ready(values: Mapping[str, Any], declared: Declared) -> dict[str, Any]:
     return values
 
 
-def _run_in_order(plan: Declared, folder: RunFolder, reusing: Sequence[RunFolder] | None) -> None:
-    overview = list(plan)[-1]
-    for done, (notebook, parameters) in enumerate(plan.items()):
-        is_reused = reusing is not None and reuse.take(notebook, parameters, folder, reusing)
-        print(f"[{done + 1}/{len(plan)}] {notebook.stem}{' (reused)' * is_reused}", flush=True)
-        try:
-            if not is_reused:
-                execute(notebook, parameters, folder)
-        except NotebookError:
-            if done and notebook != overview:
-                # The scorecard and site must show the steps that did finish.
-                with suppress(NotebookError):
-                    execute(overview, plan[overview], folder)
-                site.build(folder)
-            raise
-    site.build(folder)
+def _run_steps(
+    plan: Declared, alone: set[Path], folder: RunFolder, reusing: Sequence[RunFolder] | None
+) -> None:
+    """Run the notebooks side by side where they can be, then the overview, then build the site."""
+    *steps, overview = plan
+    start_numbers = count(1)
+
+    def start(notebook: Path) -> Execution | None:
+        is_reused = reusing is not None and reuse.take(notebook, plan[notebook], folder, reusing)
+        progress = f"[{next(start_numbers)}/{len(plan)}] {notebook.stem}{' (reused)' * is_reused}"
+        tqdm.write(progress)  # above the bars of the notebooks that are running
+        sys.stdout.flush()
+        if is_reused:
+            return None
+        return Execution(notebook, plan[notebook], folder, alone=notebook in alone)
+
+    agenda = Agenda(prerequisites(steps, alone), at_once=min(cpu_count(), _MOST_AT_ONCE))
+    failures = agenda.work_through(start)
+    if failures and not agenda.finished:
+        raise failures[0]
+    # Even after a failure, the scorecard and the site must show the steps that did finish.
+    failures += Agenda({overview: set()}, at_once=1).work_through(start)
+    if agenda.finished or not failures:
+        site.build(folder)
+    if failures:
+        raise failures[0]
 
 
 def run_into(
@@ -127,9 +145,12 @@ def run_into(
         notebook: {name: value for name, value in values.items() if name in cell}
         for notebook, cell in declared.items()
     }
+    # A notebook with a scheduler may run transformers, and those take every core or the card.
+    with_scheduler = {notebook for notebook, cell in declared.items() if "scheduler" in cell}
+    alone = set() if values["profile"] == "quick" else with_scheduler
     with folder.output.locked(seconds=0):
         folder.claim(values["study"])
-        _run_in_order(plan, folder, reusing)
+        _run_steps(plan, alone, folder, reusing)
 
 
 def run(given: Mapping[str, str], only: Sequence[str]) -> None:

@@ -68,7 +68,7 @@ def take(
     if not (donor := next((d for d in donors if _fits(d, notebook, wanted, folder)), None)):
         return False
     record = donor.records[number]
-    with folder.output.writing() as scratch:
+    with folder.turn(), folder.output.writing() as scratch:
         for file in (*record.outputs, f"notebooks/{notebook.name}"):
             (scratch / "step" / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(donor.path / file, scratch / "step" / file)

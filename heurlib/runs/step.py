@@ -52,7 +52,7 @@ class Step:
         self._number = notebook.split("_")[0]
         # Kernels that run the same notebook at once must not stage into each other's files.
         owner = "run" if folder.output.is_locked_for_us else os.getpid()
-        self._staging = folder.path / ".staging" / f"{self._number}-{owner}"
+        self._staging = folder.staging / f"{self._number}-{owner}"
         self._findings: dict[str, str] = {}
         self._judged: dict[str, dict[str, str]] = {}
         packages = _PACKAGES if parameters["profile"] == "quick" else _PACKAGES + _MODEL_PACKAGES

@@ -40,6 +40,7 @@ def load_study(
     seed: int = 0,
     *,
     strength: float = 1.0,
+    demo_writers: int = 64,
     columns: str = "",
     header: str = "",
     missing: int | str = "",
@@ -49,9 +50,9 @@ def load_study(
 ) -> Study:
     """A study's tables: `examples`, and its `reflection`, `predictions` and `labels` if it has any.
 
-    `paper` is the published data, `demo` is simulated from `seed` with shortcuts of this
-    `strength`, and any other name is a file. The other arguments say how to read a file, as the
-    flags of `heurlib run` do.
+    `paper` is the published data, `demo` is simulated from `seed`, with this many
+    `demo_writers` and shortcuts of this `strength`. Any other name is a file. The other arguments
+    say how to read a file, as the flags of `heurlib run` do.
     """
     if name not in places.BUILT_IN_STUDIES:
         path, chosen = places.resolve(name), parse_choices(columns.split(";"))
@@ -62,4 +63,6 @@ def load_study(
         raise HeurlibError(
             "--column, --header, --missing, --answers, --scores and --labels go with --study FILE."
         )
-    return cascading_biases.load() if name == "paper" else simulate(seed=seed, strength=strength)
+    if name == "paper":
+        return cascading_biases.load()
+    return simulate(seed=seed, strength=strength, annotators=demo_writers)
