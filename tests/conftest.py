@@ -1,12 +1,11 @@
 import os
-import threading
 from importlib import import_module
-from socketserver import StreamRequestHandler, TCPServer
 from string import ascii_uppercase
 
 import pytest
-from commands import ROOT
+from commands import ROOT, watching_the_network
 from hypothesis import settings
+from warm_kernels import warm_kernels
 
 from heurlib.data.simulator import simulate
 
@@ -23,6 +22,12 @@ os.environ.pop("HEURLIB_OFFLINE", None)
 def pytest_collection_modifyitems(items):
     """The files that run notebooks start first, so that no worker ends long after the others."""
     items.sort(key=lambda item: item.path.parent.name not in ("runs", "release"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _kernels_start_warm():
+    with warm_kernels():
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -84,18 +89,5 @@ def fasttext():
 
 @pytest.fixture
 def watched_network():
-    """Variables that send every request of a subprocess to a loopback proxy, and what it got."""
-    requests = []
-
-    class Refuses(StreamRequestHandler):
-        def handle(self):
-            requests.append(self.rfile.readline())
-            self.wfile.write(b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n")
-
-    with TCPServer(("127.0.0.1", 0), Refuses) as proxy:
-        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
-        address = f"http://127.0.0.1:{proxy.server_address[1]}"
-        names = ["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY", "HF_ENDPOINT"]
-        unset = dict.fromkeys(["no_proxy", "NO_PROXY", "HF_HUB_OFFLINE"], "")
-        yield dict.fromkeys(names, address) | unset, requests
-        proxy.shutdown()
+    with watching_the_network() as watched:
+        yield watched

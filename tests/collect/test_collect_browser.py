@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from browsing import fill_options
 from collect_load import action, serving
-from commands import heurlib
+from commands import heurlib_here
 from selenium.webdriver import ActionChains, Keys
 
 from heurlib import cli
@@ -246,7 +246,7 @@ def test_every_task_and_then_every_analysis(browser, tmp_path):
         "scholar",
         "expert",
     }
-    done = heurlib("run", "--study", export / "examples.jsonl", "--only", "01", cwd=tmp_path)
+    done = heurlib_here("run", "--study", export / "examples.jsonl", "--only", "01", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     for table in ("examples", "reflection", "labels", "predictions"):
         assert len(pd.read_parquet(tmp_path / f"reports/examples-quick/steps/01/{table}.parquet"))

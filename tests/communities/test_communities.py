@@ -168,7 +168,6 @@ def test_cleaning_accounts_for_every_answer_and_sets_expertise_per_rating(cleane
     assert consensus.condition_means(means).n.sum() == counts.n.sum() == (~ratings["repeat"]).sum()
 
 
-@pytest.mark.slow
 def test_random_splits_of_real_raters_are_called_different_at_the_stated_rate(published):
     ratings = rater_sets.popquorn_ratings("gender")
     found = pd.DataFrame(

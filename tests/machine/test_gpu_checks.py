@@ -153,7 +153,6 @@ def test_check_refuses_a_machine_on_which_nothing_is_learnt(monkeypatch, capsys)
     assert "failed to learn a planted rule" in capsys.readouterr().err
 
 
-@pytest.mark.slow
 def test_workers_that_share_a_device_are_measured_together(tmp_path):
     checkpoint = Checkpoint.find(random_weights.roberta(tmp_path, trial.WORDS))
     speed = trial.speed(checkpoint, "cpu", batch_size=2, seconds=0.2, workers=2)

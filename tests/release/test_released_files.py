@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from collect_load import QUESTION, action, serving
-from commands import contents, heurlib
+from commands import contents, heurlib, heurlib_here
 
 from heurlib import cli, data, places
 from heurlib.collect import demo, schema
@@ -49,8 +49,8 @@ def test_released_notebooks_go_on_from_a_released_run_folder(release, tmp_path):
 
     shutil.copytree(release / "notebooks", tmp_path / "notebooks")
     (tmp_path / "notebooks" / places.PROJECT_MARKER).touch()
-    for only in ("03,04,05,06,07,08,09", "01,02"):
-        done = heurlib(*DEMO, "--only", only, cwd=tmp_path)
+    for flags in (["--only", "03,04,05,06,07,08,09", "-p", "repeats", 1], ["--only", "01,02"]):
+        done = heurlib_here(*DEMO, *flags, cwd=tmp_path)
         assert done.returncode == 0, done.stderr
     assert len(folder.records) == 10 and folder.stale() == []
     assert not any("Skipped" in str(record.findings) for record in folder.records.values())

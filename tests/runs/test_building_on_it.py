@@ -4,7 +4,8 @@ import re
 
 import pandas as pd
 import pytest
-from commands import contents, heurlib
+from commands import contents, heurlib_here
+from small_notebooks import write_step
 
 from heurlib import Feature, HeurlibError, cli, data, heuristics
 
@@ -28,7 +29,7 @@ def null_run(tmp_path_factory):
     home = tmp_path_factory.mktemp("null")
     (home / "my.py").write_text(MINE)
     flags = ["-p", "strength", 0, "-p", "features", "my.py", "-p", "repeats", 1]
-    done = heurlib(*DEMO, *flags, "--only", "1,2,3,4,5,6,7", cwd=home)
+    done = heurlib_here(*DEMO, *flags, "--only", "1,2,3,4,5,6,7", cwd=home)
     assert (done.returncode, done.stderr) == (0, "")
     return home / "reports" / "demo-quick"
 
@@ -62,7 +63,7 @@ def test_a_feature_of_ones_own_reaches_every_notebook_and_leaves_pca_alone(null_
 def test_a_feature_file_that_has_changed_is_not_mixed_with_its_old_traces(null_run):
     home = null_run.parent.parent
     (home / "my.py").write_text(MINE.replace('"low"', '"high"'))
-    done = heurlib(*DEMO, "--only", "03", cwd=home)
+    done = heurlib_here(*DEMO, "--only", "03", cwd=home)
     assert done.returncode == 2 and "my.py has changed since notebook 02" in done.stderr
 
 
@@ -100,22 +101,37 @@ def test_a_formula_that_gives_no_numbers_is_named():
         heuristics.measure(data.toy_examples(), [words])
 
 
+JUDGES = """
+gap = step.load("02/gap").gap.item()
+row = {"estimate": gap, "ci_low": gap - 1, "ci_high": gap + 1, "p": 0.001}
+step.claim("cb.simpler_questions", pd.DataFrame([row], ["word_matching"]))
+"""
+
+
 def test_a_sweep_reuses_what_a_parameter_does_not_reach_and_resumes(tmp_path):
+    notebooks, saves = (
+        tmp_path / "notebooks",
+        "step.save(gap=pd.DataFrame({'gap': [percentile - 9]}))",
+    )
+    write_step(notebooks / "00_overview.ipynb", "step.claims()")
+    write_step(notebooks / "01_unreached.ipynb")
+    write_step(notebooks / "02_swept.ipynb", saves, parameters="percentile = 25")
+    write_step(notebooks / "03_downstream.ipynb", JUDGES)
+
     def sweep():
-        done = heurlib(*DEMO, "--only", "1,2,3,7", "--sweep", "percentile", "2,40", cwd=tmp_path)
+        done = heurlib_here("run", "--study", "demo", "--sweep", "percentile", "2,40", cwd=tmp_path)
         assert done.returncode == 0, done.stderr
         return re.findall(r"\] (\d\d)_\w+\n", done.stdout)
 
-    assert sweep() == ["01", "02", "03", "07", "00", "02", "07", "00"]
+    assert sweep() == ["01", "02", "03", "00", "02", "03", "00"]
     folder = tmp_path / "reports" / "demo-quick-sweep"
     table = pd.read_csv(folder / "sweep.csv")
-    assert list(table)[:2] == ["percentile", "id"] and len(table.columns) == 7
+    assert list(table)[:2] == ["percentile", "id"]
     for percentile, rows in table.groupby("percentile"):
         alone = pd.read_csv(folder / f"runs/percentile={percentile}/claims.csv")
         assert rows.iloc[:, 1:].reset_index(drop=True).equals(alone)
-    evidence = table.groupby("id").evidence.nunique()
-    assert (evidence["cb.reflection"], evidence["cb.simpler_questions"]) == (1, 2)
+    assert list(table.verdict[table.id == "cb.simpler_questions"]) == ["does_not_hold", "holds"]
     before = contents(folder, "*.*")
-    (folder / "runs/percentile=40/notebooks/07_qualitative_analysis.ipynb").unlink()
-    assert sweep() == ["07"]
+    (folder / "runs/percentile=40/notebooks/03_downstream.ipynb").unlink()
+    assert sweep() == ["03"]
     assert contents(folder, "*.*") == before

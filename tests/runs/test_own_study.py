@@ -3,14 +3,15 @@
 import json
 
 import pandas as pd
-import pytest
-from commands import heurlib
+from commands import heurlib_here
 
 from heurlib.data.simulator import simulate
 
 
 def run(tmp_path, *flags):
-    done = heurlib("run", "--study", "my {batch}.csv", "-p", "resamples", 100, *flags, cwd=tmp_path)
+    done = heurlib_here(
+        "run", "--study", "my {batch}.csv", "-p", "resamples", 100, *flags, cwd=tmp_path
+    )
     assert (done.returncode, done.stderr) == (0, "")
     folder = tmp_path / "reports" / "my {batch}-quick"
     steps = json.loads((folder / "manifest.json").read_text())["steps"]
@@ -28,19 +29,18 @@ def test_a_file_with_scores_and_labels_goes_through_every_notebook(tmp_path):
     scores.rename(index="=<i>{}".format).add_prefix("<i>$").to_csv(tmp_path / "scores.csv")
     study.labels.to_csv(tmp_path / "labels.csv", index=False)
     flags = ["--column", "annotator=who", "--scores", "scores.csv", "--labels", "labels.csv"]
-    folder, skipped = run(tmp_path, *flags)
-    assert [number for number in skipped if number < "08"] == []
+    folder, skipped = run(tmp_path, *flags, "-p", "repeats", 1, "--only", "1,2,3,4,5,6,7")
+    assert skipped == []
     figure5 = pd.read_csv(folder / "tables/07_figure5.csv").set_index("label")
     assert figure5.ci_low["word_matching"] > 0
     assert not any("<i>" in page.read_text("utf-8") for page in folder.glob("*.html"))
 
 
-@pytest.mark.slow
 def test_a_bare_file_skips_what_it_cannot_answer(tmp_path):
     simulate(annotators=12).examples[["annotator_id", "question"]].to_csv(
         tmp_path / "my {batch}.csv"
     )
     folder, skipped = run(tmp_path)
-    assert [number for number in skipped if number < "08"] == ["03", "04", "05", "07"]
+    assert skipped == ["03", "04", "05", "07", "08", "09"]
     page = (folder / "03_crt_validation.html").read_text("utf-8")
     assert "--scores FILE" in page and "Stars and labels" not in page and "SystemExit" not in page

@@ -4,7 +4,7 @@ import shutil
 
 import pandas as pd
 import pytest
-from commands import ROOT, contents, heurlib
+from commands import ROOT, contents, heurlib_here
 
 from heurlib import HeurlibError
 from heurlib.report import scorecard
@@ -15,7 +15,7 @@ from heurlib.runs.publish import publish
 @pytest.fixture(scope="module")
 def run(real_data, tmp_path_factory):
     home = tmp_path_factory.mktemp("paper")
-    done = heurlib("run", "--study", "paper", "-p", "resamples", 200, cwd=home, data=real_data)
+    done = heurlib_here("run", "--study", "paper", "-p", "resamples", 200, cwd=home, data=real_data)
     assert done.returncode == 0, done.stderr
     assert "no published number has the id" not in done.stderr
     return home / "reports" / "paper-quick"
@@ -59,12 +59,13 @@ def test_what_is_published_holds_nothing_of_the_data_sets(run, tmp_path):
         assert str(run.parent) not in text
 
 
-@pytest.mark.slow
 def test_a_missing_set_skips_only_what_needs_it(run, real_data, tmp_path):
     data, missing = tmp_path / "data", ["wikispeedia", "popquorn", "nangia2021"]
     shutil.copytree(real_data, data, ignore=lambda *_: [*missing, "fasttext", "fits"])
     folder = shutil.copytree(run, tmp_path / "reports" / "paper-quick")
-    done = heurlib("run", "--only", "01,08,09", "-p", "resamples", 200, cwd=tmp_path, data=data)
+    done = heurlib_here(
+        "run", "--only", "01,08,09", "-p", "resamples", 200, cwd=tmp_path, data=data
+    )
     assert done.returncode == 0, done.stderr
     assert "SIMULATED" not in done.stdout and "missing in 01, 08, 09" in done.stdout
     before, after = (pd.read_csv(f / "scorecard.csv", index_col="id") for f in (run, folder))

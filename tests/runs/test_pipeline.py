@@ -7,18 +7,21 @@ from pathlib import Path
 
 import nbformat
 import pandas as pd
+import papermill
 import pytest
-from commands import FAST, ROOT, contents, heurlib, run_module
+from commands import FAST, ROOT, contents, heurlib, heurlib_here, run_module
+from small_notebooks import write_notebook, write_step
 
 from heurlib import cli, places
 from heurlib.machine import preflight
+from heurlib.runs.folder import RunFolder
 
 
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory):
     """No study is named and there is no data, as for a newcomer who is offline."""
     home = tmp_path_factory.mktemp("a {b} c")
-    done = heurlib("run", *FAST, cwd=home)
+    done = heurlib("run", *FAST, "-p", "repeats", 1, cwd=home)
     assert done.returncode == 0, done.stderr
     return done, home / "reports" / "demo-quick"
 
@@ -59,19 +62,17 @@ def test_tables_and_figures_come_in_both_formats(run):
         assert set(pd.read_csv(table).data) == {"simulated"}
 
 
-@pytest.mark.slow
 def test_the_same_seed_gives_the_same_files_and_another_makes_later_steps_stale(run, tmp_path):
     before = contents(run)
-    again = heurlib("run", "--study", "demo", "--only", "01,07", *FAST, cwd=tmp_path)
+    again = heurlib_here("run", "--study", "demo", "--only", "01,07", *FAST, cwd=tmp_path)
     assert again.returncode == 0
     after = contents(run)
     assert [file for file in before if before[file] != after[file]] == []
-    other = heurlib("run", "--study", "demo", "--only", "1", "-p", "seed", 1, cwd=tmp_path)
+    other = heurlib_here("run", "--study", "demo", "--only", "1", "-p", "seed", 1, cwd=tmp_path)
     assert "Now out of date: 02, 03, 04" in other.stdout
     assert "out of date" in (run / "04_biased_models.html").read_text("utf-8")
 
 
-@pytest.mark.slow
 def test_plain_papermill_runs_a_notebook_and_refuses_a_misspelt_parameter(run, tmp_path):
     notebook = places.shipped_notebooks() / "07_qualitative_analysis.ipynb"
     command = ["papermill", notebook, "out.ipynb", "-p", "study", "demo", *FAST, "-p"]
@@ -94,44 +95,30 @@ def test_the_demos_planted_effects_hold(run):
     assert set(claims.set_index("id").verdict[planted]) == {"holds"}
 
 
-def rerun_where_it_lies(run, edit=lambda cells: None):
-    """As in JupyterLab: the kernel starts beside the notebook, and gets no parameters."""
-    notebook = nbformat.read(run / "notebooks/07_qualitative_analysis.ipynb", as_version=4)
-    edit(notebook.cells)
-    nbformat.write(notebook, run / "notebooks/try.ipynb")
-    return run_module("papermill", "try.ipynb", "try.ipynb", cwd=run / "notebooks")
-
-
 def test_an_executed_notebook_runs_again_where_it_lies(run):
-    before = contents(run, "tables/07_*")
-    (run / "tables/07_figure5.csv").unlink()
-    assert rerun_where_it_lies(run).returncode == 0
-    assert contents(run, "tables/07_*") == before and not (run / "reports").exists()
+    """As in JupyterLab: the kernel starts beside the notebook, and gets no parameters."""
+    before = contents(run, "tables/06_*")
+    (run / "tables/06_table3.csv").unlink()
+    papermill.execute_notebook(run / "notebooks/06_influencers.ipynb", None, cwd=run / "notebooks")
+    assert contents(run, "tables/06_*") == before and not (run / "reports").exists()
 
 
 @pytest.mark.parametrize("put_back", [False, True])
-def test_a_parameter_that_changes_after_open_step_saves_nothing(run, put_back):
-    def change(cells):
-        at = next(at for at, cell in enumerate(cells) if "open_step(" in cell.source)
-        later = ["percentile = 33", *["percentile = 25"] * put_back]
-        cells[at + 1 : at + 1] = map(nbformat.v4.new_code_cell, later)
-
-    before = contents(run, "[mt]*/*") | contents(run, "*.json")
-    done = rerun_where_it_lies(run, change)
-    assert done.returncode != 0 and "percentile has changed from 25 to 33" in done.stderr
-    assert contents(run, "[mt]*/*") | contents(run, "*.json") == before
+def test_a_parameter_that_changes_after_open_step_saves_nothing(tmp_path, put_back):
+    cells = ["percentile = 33", *["percentile = 25"] * put_back, "step.save(t=pd.DataFrame())"]
+    notebook = write_step(tmp_path / "01_x.ipynb", *cells, parameters="percentile = 25")
+    with pytest.raises(papermill.PapermillExecutionError, match="has changed from 25 to 33"):
+        papermill.execute_notebook(notebook, None, cwd=tmp_path)
+    assert RunFolder(tmp_path / "reports/demo-quick").records == {}
 
 
 def test_an_edited_notebook_that_fails_names_its_cell_and_spoils_nothing(run, tmp_path):
     cli.main(["init", str(tmp_path)])
-    path = tmp_path / "notebooks" / "06_influencers.ipynb"
-    notebook = nbformat.read(path, as_version=4)
     spoiler = "step.export('table3', pd.DataFrame({'a': [1]}), '')\n1 / 0"
-    notebook.cells.insert(-1, nbformat.v4.new_code_cell(spoiler))
-    nbformat.write(notebook, path)
+    write_step(tmp_path / "notebooks" / "06_influencers.ipynb", spoiler)
     cli.main(["init", str(tmp_path)])  # must keep the edit
     before = contents(run, "**/[!.]*")  # the ledger will list the failed notebook
-    failed = heurlib("run", "--study", "demo", "--only", "06", cwd=tmp_path)
+    failed = heurlib_here("run", "--study", "demo", "--only", "06", cwd=tmp_path)
     assert failed.returncode == 1
     assert re.search(r"06_influencers.ipynb stopped at cell \[\d+\] \(step.export", failed.stderr)
     assert "ZeroDivisionError" in failed.stderr and "Traceback" not in failed.stderr
@@ -139,16 +126,8 @@ def test_an_edited_notebook_that_fails_names_its_cell_and_spoils_nothing(run, tm
 
 
 def test_a_full_disk_is_named_without_a_traceback(tmp_path, monkeypatch, capsys):
-    (tmp_path / "notebooks").mkdir()
-    (tmp_path / "notebooks" / ".heurlib").touch()
-    cells = [
-        nbformat.v4.new_code_cell('study = ""; out = ""', metadata={"tags": ["parameters"]}),
-        nbformat.v4.new_code_cell("open('/dev/full', 'wb', buffering=0).write(b'x')"),
-    ]
-    kernel = {"kernelspec": {"name": "python3", "display_name": "", "language": "python"}}
-    nbformat.write(
-        nbformat.v4.new_notebook(cells=cells, metadata=kernel), tmp_path / "notebooks/00_x.ipynb"
-    )
+    fills_the_disk = "open('/dev/full', 'wb', buffering=0).write(b'x')"
+    write_notebook(tmp_path / "notebooks/00_x.ipynb", fills_the_disk)
     monkeypatch.chdir(tmp_path)
     with pytest.raises(SystemExit, match="2"):
         cli.main(["run", "--study", "demo"])

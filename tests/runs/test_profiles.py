@@ -1,15 +1,17 @@
 """The profiles that train transformers, on the simulated study and with tiny models."""
 
+import shutil
+
 import pandas as pd
 import pytest
-from commands import FAST, heurlib
+from commands import FAST, ROOT, heurlib_here, run_module, watching_the_network
 
 from heurlib.runs.folder import RunFolder
 
 
 def tiny_flags(model):
     settings = {"model": model, "vectors": "none", "device": "cpu", "epochs": 1, "batch_size": 32}
-    settings |= {"max_tokens": 96, "repeats": 1, "train_limit": 50, "strengths": 1}
+    settings |= {"max_tokens": 64, "repeats": 1, "train_limit": 50, "strengths": 1}
     return [word for pair in settings.items() for word in ("-p", *pair)]
 
 
@@ -26,21 +28,32 @@ def assert_transformers_ran(done, run):
     assert "transformer.** Cannot tell" in (run / "manifest.json").read_text("utf-8")
 
 
-@pytest.mark.slow
-def test_the_cpu_profile_runs_its_transformers(tiny, tmp_path):
-    command = ["run", "--study", "demo", "--profile", "cpu", "--only", "01,02,04,05"]
-    done = heurlib(*command, *FAST, *tiny_flags(tiny["t5"]), cwd=tmp_path)
-    assert_transformers_ran(done, tmp_path / "reports" / "demo-cpu")
-
-
-def test_the_gpu_profile_runs_every_notebook_offline(tiny, tmp_path, watched_network):
-    variables, requests = watched_network
+@pytest.fixture(scope="module")
+def gpu_run(tiny, tmp_path_factory):
+    home = tmp_path_factory.mktemp("gpu")
     command = ["run", "--study", "demo", "--profile", "gpu", *FAST, *tiny_flags(tiny["choice"])]
     command += ["-p", "tagger", tiny["tagger"], "-p", "encoder", tiny["choice"]]
-    done = heurlib(*command, cwd=tmp_path, HEURLIB_OFFLINE="1", **variables)
-    run = tmp_path / "reports" / "demo-gpu"
+    command += ["-p", "demo_writers", 16]
+    with watching_the_network() as (variables, requests):
+        variables |= {"HEURLIB_OFFLINE": "1", "PYTHONPATH": str(ROOT / "tests")}
+        done = run_module("warm_kernels", *command, cwd=home, **variables)
+    return done, home / "reports" / "demo-gpu", requests
+
+
+def test_the_gpu_profile_runs_every_notebook_offline(gpu_run, tiny):
+    done, run, requests = gpu_run
     assert_transformers_ran(done, run)
     assert list(RunFolder(run).records) == [f"0{number}" for number in range(10)]
     assert "sentence_encoder" in set(pd.read_csv(run / "tables/09_table4.csv").algorithm)
     assert tiny["tagger"] in (run / "06_influencers.html").read_text("utf-8")
     assert requests == []
+
+
+def test_the_cpu_profile_runs_its_transformers(gpu_run, tiny, tmp_path):
+    # No profile changes notebooks 01 and 02, so the other run's will do.
+    run = shutil.copytree(gpu_run[1], tmp_path / "run")
+    command = ["run", "--study", "demo", "--profile", "cpu", "--only", "04,05", "--out", run]
+    done = heurlib_here(*command, *FAST, *tiny_flags(tiny["t5"]), cwd=tmp_path)
+    assert_transformers_ran(done, run)
+    for page in ("04_biased_models.html", "05_generalization.html"):
+        assert "frozen, with a trained linear head" in (run / page).read_text("utf-8")
