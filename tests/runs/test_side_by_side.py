@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import nbformat
 import pandas as pd
@@ -102,7 +103,10 @@ def test_an_interrupted_run_leaves_no_kernel_and_no_lock(tmp_path, sent):
     work = "pathlib.Path('started').touch()\nwait_for('never')"
     write_notebook(tmp_path / "notebooks/00_overview.ipynb", WAIT_FOR, work)
     command = [sys.executable, "-m", "heurlib", "run", "--study", "demo"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as run:
+    # A job in the background inherits the order to ignore Ctrl-C.
+    heeds = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    options = {"cwd": tmp_path, "stderr": subprocess.PIPE, "text": True, "preexec_fn": heeds}
+    with subprocess.Popen(command, **options) as run:
         while not (tmp_path / "started").exists():
             assert run.poll() is None
             time.sleep(0.02)
