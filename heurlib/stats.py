@@ -14,7 +14,16 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-__all__ = ["correlate", "difference", "grid", "mean", "pearson"]
+__all__ = [
+    "correlate",
+    "difference",
+    "grid",
+    "mean",
+    "moments",
+    "of_totals",
+    "pearson",
+    "r_of_totals",
+]
 
 Floats = NDArray[np.float64]
 Estimate = dict[str, float]

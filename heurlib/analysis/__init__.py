@@ -6,7 +6,8 @@ __all__ = export_lazily(
     __name__,
     cleaning="check_collection clean_collection cleaning_ledger",
     cross_validation="cross_validate_overlap cross_validate_transformers is_multiple_choice",
-    generalization="ALL_HEURISTICS arm_outcomes control_gaps readable_table2 table2 table2_verdict",
+    generalization="ALL_HEURISTICS arm_gap arm_outcomes control_gaps readable_table2 "
+    "table2 table2_verdict",
     influencers="table3 task_factors",
     positive_control="answer_is_most_copied describe_control passes_control "
     "plant_shortcut planted_gaps",

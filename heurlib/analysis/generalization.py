@@ -77,18 +77,25 @@ def on_common_test(rows: pd.DataFrame) -> pd.DataFrame:
     return every[every.groupby(["heuristic", "repeat", "example_id"]).arm.transform("size") == 3]
 
 
-def arm_gap(rows: pd.DataFrame, score: str, *, resamples: int, seed: int) -> stats.Estimate:
-    """Mean accuracy of the heuristic fits minus that of the random-annotator fits, in points.
+def arm_gap(
+    rows: pd.DataFrame,
+    score: str,
+    arms: tuple[str, str] = ("heuristic", "random"),
+    *,
+    resamples: int,
+    seed: int,
+) -> stats.Estimate:
+    """From `arm_outcomes`: the first arm's mean `score` minus the second's, in points.
 
     The interval resamples the annotators of the test examples and holds the fits fixed.
     """
-    rows = rows[rows.arm != "pooled"]
+    rows = rows[rows.arm.isin(arms)]
     if rows.arm.nunique() < 2:
         return stats.estimate(0)
     per_fit = rows.groupby(["annotator_id", *_FIT])[score].agg(["sum", "count"])
     wide = per_fit.unstack(_FIT, fill_value=0)
-    heuristic = wide["sum"].columns.get_level_values("arm") == "heuristic"
-    weights = np.where(heuristic, 100 / heuristic.sum(), -100 / (~heuristic).sum())
+    is_first = wide["sum"].columns.get_level_values("arm") == arms[0]
+    weights = np.where(is_first, 100 / is_first.sum(), -100 / (~is_first).sum())
 
     def gap(total: stats.Floats) -> stats.Floats:
         hits, tested = np.split(total, 2)

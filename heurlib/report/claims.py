@@ -1,55 +1,37 @@
-"""The papers' claims, and the one rule by which a run's estimates give each a verdict."""
+"""What the papers claim, in our words, with the place where each paper says it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from heurlib import stats
-from heurlib.errors import HeurlibError
-from heurlib.report import prose, scorecard
-
-COLUMNS = ["id", "paper", "claim", "verdict", "evidence", "notebook"]
-_LEVEL = 0.05
-# A correlation under this is negligible, by Cohen's convention.
-_NEGLIGIBLE = 0.1
-_ANSWERS = {
-    "holds": "Yes: {}",
-    "partly": "In part: the evidence is mixed on whether {}",
-    "does_not_hold": "No: the evidence is against the claim that {}",
-    "cannot_tell": "This run cannot tell whether {}",
-}
-CLAIM_RULE = (
-    "A claim rests on one or more estimates, and predicts their sign. *q* is an estimate's "
-    "two-sided p-value, adjusted for the other estimates of that claim. An estimate is **for** the "
-    f"claim if it has that sign with q < {_LEVEL}. It is **against** the claim if it has the other "
-    f"sign with q < {_LEVEL}, or else if its whole 95% interval falls short of the paper's effect. "
-    "Where the claim is that there is no effect, an estimate is for it if its interval lies within "
-    f"±{_NEGLIGIBLE}, and otherwise against it if q < {_LEVEL}. An interval of no width counts for "
-    "nothing. A claim **holds** if all its estimates are for it, and holds **partly** if some "
-    "are. If none is for it and some are against, it **does not hold**. Otherwise we **cannot "
-    "tell**, as we cannot with a model that fails its positive control."
-)
+from heurlib.report import scorecard
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Claim:
-    """`sign` is what the claim predicts of its estimates, and 0 if it says there is no effect.
+    """One claim, and how estimates bear on it.
 
-    `published` gives the paper's effect for an estimate, as the id of a published number, or as
-    two ids whose difference it is.
+    `sign` is what the claim predicts of its estimates, and 0 if it says there is no effect.
+    With `some`, the paper says only that the effect shows somewhere.
+    With `checked`, the second estimate is a check on the first, and neither is enough alone.
+    `parts` names the only estimates that count. If it is empty, all do.
+    `published` has the paper's effect for an estimate: the id of a published number, or two ids
+    whose difference it is. `reported` words those effects, which take the place of `{}`.
+    `settings` are the parameters for which the paper has a value, and on which the verdict rests.
     """
 
     id: str
+    source: str
     notebook: str
     sentence: str
     measure: str
     sign: int
     digits: int = 2
+    some: bool = False
+    checked: bool = False
+    parts: tuple[str, ...] = ()
     published: Mapping[str, str] = field(default_factory=dict)
-    unless_numbers: str = "a figure, without numbers"
+    reported: str = ""
+    settings: tuple[str, ...] = ()
 
     @property
     def papers_effects(self) -> dict[str, float]:
@@ -58,232 +40,280 @@ class Claim:
 
 _SOLVED_GAP = "Extra share of their questions that is solved, in points"
 _LABEL_GAP = "Their share minus other writers', in points"
-CLAIMS = {
-    claim.id: claim
-    for claim in (
-        Claim(
-            "cb.reflection",
-            "03_crt_validation",
-            "Annotators who take more shortcuts score lower on tests of reflection.",
-            "Correlation of careful work with each test",
-            sign=1,
-            published={test: f"cb.fig1.pca.{test}" for test in ("crt3", "crt7", "verbal")},
-        ),
-        Claim(
-            "cb.biased_models",
-            "04_biased_models",
-            "Questions by the most heuristic writers are easier for biased models.",
-            _SOLVED_GAP,
-            sign=1,
-            digits=1,
-        ),
-        Claim(
-            "cb.skimming",
-            "04_biased_models",
-            "Those questions are also easier for a person who only skims the passage.",
-            _SOLVED_GAP,
-            sign=1,
-            digits=1,
-        ),
-        Claim(
-            "cb.across_annotators",
-            "04_biased_models",
-            "The more shortcuts a writer takes, the better each biased model does.",
-            "Correlation of careful work with each model's accuracy",
-            sign=-1,
-            published={
-                model: f"cb.fig4.pca.{model}"
-                for model in ("overlap", "no_passage", "no_question", "first_last")
-            },
-        ),
-        Claim(
-            "cb.other_domains",
-            "04_biased_models",
-            "Heuristic writers' questions are easier outside Wikipedia too.",
-            _SOLVED_GAP,
-            sign=1,
-            digits=1,
-        ),
-        Claim(
-            "cb.generalisation",
-            "05_generalization",
-            "A model trained on heuristic writers does worse on other writers' questions.",
-            "Accuracy minus that after training on random writers, in points",
-            sign=-1,
-            digits=1,
-            published={"common test set": "cb.table2.*.heuristic - cb.table2.*.random"},
-        ),
-        Claim(
-            "cb.no_influencers",
-            "06_influencers",
-            "Shortcuts do not depend on the passage, or on how long a writer has worked.",
-            "Correlation within writers",
-            sign=0,
-            unless_numbers="none of its correlations is significant",
-        ),
-        Claim(
-            "cb.simpler_questions",
-            "07_qualitative_analysis",
-            "The most heuristic writers ask simpler questions, which match the passage's words.",
-            _LABEL_GAP,
-            sign=1,
-            digits=1,
-        ),
-        Claim(
-            "cb.invalid_questions",
-            "07_qualitative_analysis",
-            "The most heuristic writers ask fewer valid questions.",
-            _LABEL_GAP,
-            sign=-1,
-            digits=1,
-        ),
-        Claim(
-            "ts.level",
-            "08_rater_communities",
-            "Scholars rate specialist concepts as more related than crowd workers do, and experts "
-            "higher still.",
-            "Gap in mean rating, on a scale of 0 to 4",
-            sign=1,
-            published={
-                "scholars over turkers": "ts.mean.specific.scholar - ts.mean.specific.turker",
-                "experts over scholars": "ts.mean.specific.expert - ts.mean.specific.scholar",
-            },
-        ),
-        Claim(
-            "ts.ranking",
-            "08_rater_communities",
-            "Crowd workers rank those concepts more like other scholars than like experts.",
-            "Turkers' Spearman correlation",
-            sign=1,
-            published={
-                "with scholars minus with experts": "ts.consensus.specific.turker_scholar - "
-                "ts.consensus.specific.turker_expert"
-            },
-        ),
-        Claim(
-            "ts.agreement",
-            "08_rater_communities",
-            "Experts agree with each other more than crowd workers do.",
-            "Mean distance between two raters of a pair",
-            sign=1,
-            published={
-                "turkers minus experts": "ts.inter_rater_mae.specific.turker - "
-                "ts.inter_rater_mae.specific.expert"
-            },
-        ),
-        Claim(
-            "ts.algorithms",
-            "09_relatedness_algorithms",
-            "Algorithms score higher against crowd workers' gold standard than against experts'.",
-            "Spearman with crowd workers minus that with experts",
-            sign=1,
-        ),
-        Claim(
-            "ts.psychology",
-            "09_relatedness_algorithms",
-            "On psychology, the ensemble does worse against experts than against crowd workers.",
-            "Spearman with crowd workers minus that with experts",
-            sign=1,
-            published={"ensemble": "ts.psychology.ensemble.turker - ts.psychology.ensemble.expert"},
-        ),
-    )
-}
+_TRACES = ("min_examples",)
+_SUBSET = (*_TRACES, "percentile")
+_ARMS = (*_TRACES, "train_percentile", "repeats")
+_TABLE_2_GAP = "cb.table2.*.heuristic - cb.table2.*.random"
 
+_CASCADING_BIASES = (
+    Claim(
+        id="cb.reflection",
+        source="section 4.4, figure 1",
+        notebook="03_crt_validation",
+        sentence="Annotators who take more shortcuts score lower on tests of reflection.",
+        measure="Correlation of careful work with each test",
+        sign=1,
+        published={test: f"cb.fig1.pca.{test}" for test in ("crt3", "crt7", "verbal")},
+        settings=_TRACES,
+    ),
+    Claim(
+        id="cb.biased_models",
+        source="section 5, figure 2",
+        notebook="04_biased_models",
+        sentence="Questions by the most heuristic writers are easier for biased models.",
+        measure=_SOLVED_GAP,
+        sign=1,
+        digits=1,
+        settings=_SUBSET,
+    ),
+    Claim(
+        id="cb.every_heuristic",
+        source="section 5, figure 2",
+        notebook="04_biased_models",
+        sentence="That effect shows for every one of the six heuristics.",
+        measure=_SOLVED_GAP,
+        sign=1,
+        digits=1,
+        reported="a trend in a figure, without a test",
+        settings=_SUBSET,
+    ),
+    Claim(
+        id="cb.skimming",
+        source="section 5, figure 2",
+        notebook="04_biased_models",
+        sentence="Those questions are also easier for a person who only skims the passage.",
+        measure=_SOLVED_GAP,
+        sign=1,
+        digits=1,
+        settings=_SUBSET,
+    ),
+    Claim(
+        id="cb.across_annotators",
+        source="section 5, figure 4",
+        notebook="04_biased_models",
+        sentence="The more shortcuts a writer takes, the better some biased models do.",
+        measure="Correlation of careful work with each model's accuracy",
+        sign=-1,
+        some=True,
+        published={
+            model: f"cb.fig4.pca.{model}"
+            for model in ("overlap", "no_passage", "no_question", "first_last")
+        },
+        settings=_TRACES,
+    ),
+    Claim(
+        id="cb.averages",
+        source="section 5, figures 4 and 6",
+        notebook="04_biased_models",
+        sentence="Writers' averages predict the biased models better than single examples do.",
+        measure="Correlation of shortcuts with accuracy: over writers minus over examples",
+        sign=1,
+        reported="two figures, without a test",
+        settings=_TRACES,
+    ),
+    Claim(
+        id="cb.other_domains",
+        source="section 5, figure 3",
+        notebook="04_biased_models",
+        sentence="Heuristic writers' questions are easier outside Wikipedia too.",
+        measure=_SOLVED_GAP,
+        sign=1,
+        digits=1,
+        settings=("percentile",),
+    ),
+    Claim(
+        id="cb.challenge_sets",
+        source="section 5, table 2",
+        notebook="05_generalization",
+        sentence="Splitting off the heuristic writers for training gives a challenge set: "
+        "accuracy is lower than with a split by random writers.",
+        measure="Accuracy minus that of the random split, each on its own test set, in points",
+        sign=-1,
+        digits=1,
+        checked=True,
+        published={"as in the paper": _TABLE_2_GAP},
+        settings=_ARMS,
+    ),
+    Claim(
+        id="cb.generalisation",
+        source="abstract, and section 5, table 2",
+        notebook="05_generalization",
+        sentence="A model that is trained on heuristic writers generalises worse.",
+        measure="Accuracy minus that after training on random writers, in points",
+        sign=-1,
+        digits=1,
+        # The paper has no common test set, so its gap is shown beside ours and not set against it.
+        published={"own test sets": _TABLE_2_GAP},
+        reported="{}, on test sets that differ",
+        settings=_ARMS,
+    ),
+    Claim(
+        id="cb.random_splits",
+        source="section 1, table 2",
+        notebook="05_generalization",
+        sentence="A model generalises worse when the data is split by random writers than when "
+        "their examples are pooled.",
+        measure="Accuracy with a split by writers minus that with a pooled split, in points",
+        sign=-1,
+        published={"its own table": "cb.table2.*.random - cb.table2.*.pooled"},
+        reported="{}: its own table shows no such gap",
+        settings=_ARMS,
+    ),
+    Claim(
+        id="cb.no_influencers",
+        source="section 6, table 3",
+        notebook="06_influencers",
+        sentence="Shortcuts do not depend on the passage's length or on how many names it has.",
+        measure="Correlation within writers",
+        sign=0,
+        parts=("passage_length", "entities"),
+        reported="correlations of this size, which it calls not significant",
+        settings=_TRACES,
+    ),
+    Claim(
+        id="cb.no_fatigue",
+        source="section 6, table 3",
+        notebook="06_influencers",
+        sentence="Shortcuts do not depend on how many examples a writer has already done.",
+        measure="Correlation within writers",
+        sign=0,
+        reported="none of its correlations is significant",
+        settings=_TRACES,
+    ),
+    Claim(
+        id="cb.simpler_questions",
+        source="section 7, figure 5",
+        notebook="07_qualitative_analysis",
+        sentence="The most heuristic writers ask simpler questions, which match the "
+        "passage's words.",
+        measure=_LABEL_GAP,
+        sign=1,
+        digits=1,
+        settings=_SUBSET,
+    ),
+    Claim(
+        id="cb.invalid_questions",
+        source="section 7, figure 5",
+        notebook="07_qualitative_analysis",
+        sentence="The most heuristic writers ask fewer valid questions.",
+        measure=_LABEL_GAP,
+        sign=-1,
+        digits=1,
+        settings=_SUBSET,
+    ),
+)
 
-def _side(claim: Claim, estimate: Any, papers: float) -> int:
-    """1 for the claim, -1 against it, and 0 for neither. See `CLAIM_RULE`."""
-    if not estimate.ci_high > estimate.ci_low:
-        return 0
-    is_clear = estimate.q < _LEVEL
-    if not claim.sign:
-        return 1 if max(-estimate.ci_low, estimate.ci_high) < _NEGLIGIBLE else -int(is_clear)
-    if is_clear:
-        return int(np.sign(claim.sign * estimate.estimate))
-    farthest = max(claim.sign * estimate.ci_low, claim.sign * estimate.ci_high)
-    return -int(farthest < claim.sign * papers)
+_RATING_GAP = "Gap in mean rating, on a scale of 0 to 4"
+_AGAINST_EXPERTS = "Spearman with crowd workers minus that with experts"
+_MEMBERS = ("milne_witten", "esa")
 
+_TURKERS_SCHOLARS = (
+    Claim(
+        id="ts.general",
+        source="RQ1a, and the summary of RQ1",
+        notebook="08_rater_communities",
+        sentence="For general knowledge, crowd workers give much the same gold standard "
+        "as scholars.",
+        measure="How far the two are apart, where 0 is the same",
+        sign=0,
+        reported="similar means and rankings, apart from a few pairs",
+    ),
+    Claim(
+        id="ts.level",
+        source="RQ1a, figure 2",
+        notebook="08_rater_communities",
+        sentence="Scholars rate specialist concepts as more related than crowd workers do.",
+        measure=_RATING_GAP,
+        sign=1,
+        parts=("scholars over turkers",),
+        published={"scholars over turkers": "ts.mean.specific.scholar - ts.mean.specific.turker"},
+    ),
+    Claim(
+        id="ts.expert_level",
+        source="RQ1a, figure 2",
+        notebook="08_rater_communities",
+        sentence="Experts rate the concepts of their own field higher than other scholars do.",
+        measure=_RATING_GAP,
+        sign=1,
+        published={"all fields": "ts.mean.specific.expert - ts.mean.specific.scholar"},
+        reported="{}, over all fields",
+    ),
+    Claim(
+        id="ts.ranking",
+        source="RQ1a, on consensus ratings",
+        notebook="08_rater_communities",
+        sentence="Crowd workers rank specialist concepts more like scholars than like experts.",
+        measure="Crowd workers' correlation",
+        sign=1,
+        checked=True,
+        published={
+            "with scholars minus with experts": "ts.consensus.specific.turker_scholar - "
+            "ts.consensus.specific.turker_expert"
+        },
+    ),
+    Claim(
+        id="ts.agreement",
+        source="RQ1b, on inter-rater agreement",
+        notebook="08_rater_communities",
+        sentence="On specialist concepts, experts agree with each other more than crowd "
+        "workers do.",
+        measure="Disagreement between the raters of a pair",
+        sign=1,
+        published={
+            "turkers minus experts": "ts.inter_rater_mae.specific.turker - "
+            "ts.inter_rater_mae.specific.expert"
+        },
+        reported="{} in mean distance",
+    ),
+    Claim(
+        id="ts.ensemble_best",
+        source="RQ2, table 4 and figure 3",
+        notebook="09_relatedness_algorithms",
+        sentence="The ensemble is the best algorithm, on the benchmark and for each community.",
+        measure="The ensemble's Spearman minus each member's, on four gold standards",
+        sign=1,
+        published={
+            f"WordSim353, over {name}": f"ts.table4.ensemble - ts.table4.{name}"
+            for name in _MEMBERS
+        },
+        reported="{} on the benchmark",
+    ),
+    Claim(
+        id="ts.milne_witten",
+        source="RQ2, figures 3 and 4",
+        notebook="09_relatedness_algorithms",
+        sentence="On specialist concepts, Milne-Witten beats ESA for each community.",
+        measure="Milne-Witten's Spearman minus ESA's",
+        sign=1,
+    ),
+    Claim(
+        id="ts.algorithms",
+        source="RQ2, figures 3 and 4",
+        notebook="09_relatedness_algorithms",
+        sentence="Algorithms score higher against crowd workers' gold standard than "
+        "against experts'.",
+        measure=_AGAINST_EXPERTS,
+        sign=1,
+    ),
+    Claim(
+        id="ts.psychology",
+        source="RQ2, figure 4",
+        notebook="09_relatedness_algorithms",
+        sentence="For psychologists, the ensemble is worse than its members.",
+        measure="The ensemble's Spearman minus each member's",
+        sign=-1,
+        parts=tuple(f"over {name}" for name in _MEMBERS),
+    ),
+    Claim(
+        id="ts.psychology_gap",
+        source="RQ2, on the psychology pairs",
+        notebook="09_relatedness_algorithms",
+        sentence="On psychology, the ensemble does worse against experts than against "
+        "crowd workers.",
+        measure=_AGAINST_EXPERTS,
+        sign=1,
+        published={"ensemble": "ts.psychology.ensemble.turker - ts.psychology.ensemble.expert"},
+    ),
+)
 
-def _verdict(sides: list[int]) -> str:
-    if 1 in sides:
-        return "holds" if set(sides) == {1} else "partly"
-    return "does_not_hold" if -1 in sides else "cannot_tell"
-
-
-def _effects(claim: Claim, estimates: pd.DataFrame, sides: list[int]) -> list[str]:
-    """A line for each estimate. Many are summed up."""
-    if len(estimates) > 4:
-        low, high = (
-            prose.number(end, claim.digits, signed=True)
-            for end in estimates.estimate.agg(["min", "max"])
-        )
-        against = f"{sides.count(-1)} against it with q < {_LEVEL}"
-        return [
-            f"{len(sides)} estimates, from {low} to {high}",
-            f"{sides.count(1)} for the claim, and {against}",
-        ]
-    return [
-        f"{part}: {prose.interval(row, claim.digits, signed=True)}, {prose.p_value(row.q, 'q')}"
-        for part, row in estimates.iterrows()
-    ]
-
-
-def judge(
-    claim_id: str, estimates: pd.DataFrame, note: str = "", *, can_tell: bool = True
-) -> dict[str, str]:
-    """A claim's `verdict`, its `effects` a line each, and a `note`, from named estimates."""
-    if claim_id not in CLAIMS:
-        raise HeurlibError(f"There is no claim '{claim_id}'. The claims: {', '.join(CLAIMS)}.")
-    if estimates.empty:
-        return {"id": claim_id, "verdict": "not_run", "effects": "", "note": note}
-    claim, estimates = CLAIMS[claim_id], estimates.assign(q=stats.adjusted(estimates.p))
-    papers = claim.papers_effects
-    sides = [_side(claim, row, papers.get(row.Index, np.nan)) for row in estimates.itertuples()]
-    if claim.sign and ((estimates.ci_low * estimates.ci_high > 0) & (estimates.q >= _LEVEL)).any():
-        note += " An interval that misses zero is not enough: q is the stricter test."
-    return {
-        "id": claim_id,
-        "verdict": _verdict(sides) if can_tell else "cannot_tell",
-        "effects": "\n".join(_effects(claim, estimates, sides)),
-        "note": note.strip(),
-    }
-
-
-def in_words(claim_id: str, verdict: str) -> str:
-    """The verdict as the one-sentence answer to a notebook's question."""
-    sentence = CLAIMS[claim_id].sentence
-    template = _ANSWERS.get(verdict, _ANSWERS["cannot_tell"])
-    return template.format(sentence[0].lower() + sentence[1:])
-
-
-def _reported(claim: Claim) -> str:
-    effects = (prose.number(x, claim.digits, signed=True) for x in claim.papers_effects.values())
-    return "; ".join(effects) or claim.unless_numbers
-
-
-def _evidence(row: Mapping[str, str]) -> str:
-    effects = "; ".join(row["effects"].splitlines())
-    found = f"{row['measure']} ({effects}). {row['note']}" if effects else row["note"]
-    return f"{found.strip()} The paper: {row['reported']}."
-
-
-def table(judged: Mapping[str, Mapping[str, str]], unrun: Mapping[str, str]) -> pd.DataFrame:
-    """A row per claim: `COLUMNS`, and the parts of its evidence, for a page to lay out.
-
-    `unrun` says, by notebook, why it judged no claim.
-    """
-    rows = [
-        {
-            "id": claim.id,
-            "paper": scorecard.PAPERS[claim.id[:2]],
-            "claim": claim.sentence,
-            "verdict": "not_run",
-            "notebook": claim.notebook,
-            "measure": claim.measure,
-            "effects": "",
-            "note": unrun.get(claim.notebook, "Its notebook has not run, or is out of date."),
-            "reported": _reported(claim),
-        }
-        | dict(judged.get(claim.id, {}))
-        for claim in CLAIMS.values()
-    ]
-    return pd.DataFrame(rows).assign(evidence=list(map(_evidence, rows)))
+CLAIMS = {claim.id: claim for claim in (*_CASCADING_BIASES, *_TURKERS_SCHOLARS)}

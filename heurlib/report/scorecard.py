@@ -1,7 +1,7 @@
 """Reproduced values against published ones. This is the only reader of the published numbers."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib.resources import files
@@ -27,13 +27,16 @@ _PAPERS_SETTINGS = {
 }
 
 
+def unlike_the_papers(names: Iterable[str], settings: Mapping[str, Any]) -> list[str]:
+    """Each of these parameters that does not have the paper's value, as `name = value`."""
+    changed = (n for n in names if n in settings and settings[n] != _PAPERS_SETTINGS[n][0])
+    return [f"{name} = {settings[name]}" for name in changed]
+
+
 def departures(claim: str, settings: Mapping[str, Any]) -> str:
     """The settings under which this number no longer answers the paper's question."""
-    return ", ".join(
-        f"{name} = {settings[name]}"
-        for name, (papers, reached) in _PAPERS_SETTINGS.items()
-        if settings.get(name, papers) != papers and re.match(reached, claim)
-    )
+    names = (name for name, (_, reached) in _PAPERS_SETTINGS.items() if re.match(reached, claim))
+    return ", ".join(unlike_the_papers(names, settings))
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,8 +19,15 @@ from heurlib.report.output import OutputFolder, files_in
 FORMAT = 1
 # The topic of the finding with which a step says that a published data set could not be had.
 MISSING_DATA = "Missing data"
+# How the topic begins of a finding that is ours, and that neither paper claims.
+_EXPLORATORY = re.compile(r"\*\*(Exploratory: (.+?))\.\*\* (.*)", re.DOTALL)
 # What a run writes beside its steps' outputs.
 _BESIDE_OUTPUTS = ["index.html", "[0-9][0-9]_*.html", f"notebooks/{NUMBERED}", f"failed/{NUMBERED}"]
+
+
+def anchor(topic: str) -> str:
+    """The id of a finding's place on its page."""
+    return re.sub(r"\W+", "-", topic.lower())
 
 
 @dataclass
@@ -38,6 +46,14 @@ class Record:
     def lacked_data(self) -> bool:
         """Whether the step left something out because a published set could not be had."""
         return any(finding.startswith(f"**{MISSING_DATA}.**") for finding in self.findings)
+
+    def exploratory(self, folder: str = "") -> dict[str, str]:
+        """Its exploratory findings, each reworded to link to the notebook in `folder`."""
+        link = f"{folder}{self.notebook}.ipynb"
+        return {
+            found[0]: f"**[{found[2].capitalize()}]({link}#{anchor(found[1])}).** {found[3]}"
+            for found in filter(None, map(_EXPLORATORY.fullmatch, self.findings))
+        }
 
     def digest(self) -> str:
         text = json.dumps(asdict(self), sort_keys=True, default=str)

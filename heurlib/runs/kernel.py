@@ -1,6 +1,6 @@
 """A notebook's parameters as its kernel holds them, and whether they have changed since."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -8,6 +8,7 @@ from IPython.core.getipython import get_ipython
 
 from heurlib import parameters as checks
 from heurlib.errors import HeurlibError
+from heurlib.runs.leftovers import Leftovers
 
 _ALWAYS_SET = {"study", "profile", "out"}
 # How the cell begins in which papermill sets its values.
@@ -45,8 +46,16 @@ class KernelParameters:
             if cell.startswith(_INJECTED):
                 checks.check_names(checks.assigned(cell), self.values)
         self._at_first, self._change = self._now(), ""
+        # A program that passes parameters by hand may open several steps, and mean to mix them.
+        self._leftovers = Leftovers.of(shell) if shell and not self._by_hand else None
         if shell:  # a value may be changed, used, and put back before anything is saved
             shell.events.register("post_run_cell", lambda _: self._look())
+
+    def begin(self, inputs: Hashable) -> None:
+        """From here on, variables are made under these parameters, and from these `inputs`."""
+        if self._leftovers:
+            self._leftovers.setting = repr(self.values), inputs
+            self._leftovers.parameters = self.values.keys()
 
     def _now(self) -> dict[str, str]:
         return {name: repr(self._namespace.get(name)) for name in self.values}
@@ -54,6 +63,8 @@ class KernelParameters:
     def _look(self) -> None:
         # The first release's notebooks pass their parameters by hand, and then reuse some names.
         latest = self._namespace.get("In", [""])[-1]
+        if self._leftovers and _parameter_names(latest):
+            self._leftovers.setting = None  # what comes before the set-up cell belongs to no step
         if self._change or (self._by_hand and not _parameter_names(latest)):
             return
         for name, value in self._now().items():
@@ -66,4 +77,9 @@ class KernelParameters:
             raise HeurlibError(
                 f"{self._change} since open_step ran, so nothing more is saved. Run the set-up "
                 "cell, which calls open_step, and all cells below it."
+            )
+        if self._leftovers and self._leftovers.setting and (old := self._leftovers.in_this_cell()):
+            raise HeurlibError(
+                f"{old[0]} was computed before the parameters or the inputs changed, so this cell "
+                "saves nothing. Run all cells below the set-up cell, in order."
             )

@@ -9,9 +9,9 @@ import pandas as pd
 from heurlib import places
 from heurlib.errors import HeurlibError
 from heurlib.report import pages, scorecard, tables
-from heurlib.report.claims import CLAIM_RULE
 from heurlib.report.output import OutputFolder
 from heurlib.report.prose import CREDIT
+from heurlib.report.verdicts import CLAIM_RULE, COLUMNS
 from heurlib.runs import sweep
 from heurlib.runs.folder import RunFolder
 
@@ -33,7 +33,7 @@ def publish(run: RunFolder, target: Path, swept: Path | None = None) -> None:
         "readme.md.j2",
         overview=records.pop("00"),
         credit=CREDIT,
-        claims=pd.read_csv(run.path / "claims.csv"),
+        claims=pd.read_csv(run.path / "claims.csv").reindex(columns=COLUMNS).fillna(""),
         rule=CLAIM_RULE,
         choices=None if results is None else sweep.choices_in(results),
         survival=None if results is None else sweep.survival(results),

@@ -15,7 +15,7 @@ from heurlib.runs.folder import RunFolder
 from heurlib.runs.formulas import markdown_to_html
 
 _TEMPLATES = Path(__file__).parent / "templates"
-_NOTEBOOK_LINK = re.compile(r'<a href="(\d\d_\w+)\.ipynb">(.*?)</a>')
+_NOTEBOOK_LINK = re.compile(r'<a href="(\d\d_\w+)\.ipynb(#[^"]*|)">(.*?)</a>')
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,12 @@ def _page(path: Path) -> Page:
 
 def _relink(body: str, files: dict[str, str]) -> str:
     """Point links to notebooks at their pages. A notebook that has not run has no page."""
-    return _NOTEBOOK_LINK.sub(
-        lambda link: f'<a href="{files[link[1]]}">{link[2]}</a>' if link[1] in files else link[2],
-        body,
-    )
+
+    def to_page(link: re.Match[str]) -> str:
+        stem, place, text = link.groups()
+        return f'<a href="{files[stem]}{place}">{text}</a>' if stem in files else text
+
+    return _NOTEBOOK_LINK.sub(to_page, body)
 
 
 def build(folder: RunFolder) -> None:

@@ -26,19 +26,27 @@ from heurlib.models.checkpoints import check_profile
 from heurlib.models.runner import Runner
 from heurlib.models.transformer import Transformer
 from heurlib.places import RUNNING_NOTEBOOK
-from heurlib.report import claims, pages, plots, scorecard, tables
+from heurlib.report import glossary, pages, plots, scorecard, tables, verdicts
 from heurlib.report.latex import to_latex
 from heurlib.report.output import files_in
 from heurlib.report.prose import SIMULATED, listing
 from heurlib.runs import own_features
-from heurlib.runs.folder import MISSING_DATA, Record, RunFolder
+from heurlib.runs.folder import MISSING_DATA, Record, RunFolder, anchor
 from heurlib.runs.kernel import KernelParameters
 
 Shown: TypeAlias = pd.DataFrame | None
 
 _PACKAGES = ["heurlib", "numpy", "pandas", "scipy", "scikit-learn", "sentencex"]
 _MODEL_PACKAGES = ["torch", "transformers"]
+_NUMBER_IN_PAPER = re.compile(r"^(Table|Figure) \d+\. ")
 _NAME = re.compile(r"[^\W_][^/\\]*")
+
+
+class _Unechoed(str):
+    """Text that a notebook does not print in quotes when it is a cell's last value."""
+
+    def _ipython_display_(self) -> None:
+        pass
 
 
 class Step:
@@ -61,6 +69,8 @@ class Step:
         settings = {name: value for name, value in parameters.items() if name != "out"}
         self._record = Record(notebook, settings, versions)
         self._settings = dict(settings)
+        earlier = [number for number in folder.records if "00" < number < self._number]
+        kernel.begin(inputs=tuple(map(folder.digest, earlier)))
         shutil.rmtree(self._staging, ignore_errors=True)
         if self.simulated:
             self.say(f"> **{SIMULATED}**")
@@ -127,10 +137,13 @@ class Step:
 
     def export(self, name: str, frame: pd.DataFrame, caption: str, shown: Shown = None) -> None:
         """Write a table as CSV and LaTeX, without showing it."""
-        stem, caption = f"tables/{self._number}_{name}", self._marked(caption)
+        stem = f"tables/{self._number}_{name}"
         marked = frame.assign(data="simulated") if self.simulated else frame
         tables.write_csv(marked, self._stage(f"{stem}.csv"))
-        latex = to_latex(frame if shown is None else shown, caption, f"{self._number}_{name}")
+        # A paper numbers its tables itself, and its readers do not know our identifiers.
+        caption = self._marked(_NUMBER_IN_PAPER.sub("", caption))
+        worded = glossary.in_words(frame if shown is None else shown)
+        latex = to_latex(worded, caption, f"{self._number}_{name}")
         self._stage(f"{stem}.tex").write_text(latex, "utf-8")
 
     def table(self, name: str, frame: pd.DataFrame, caption: str, shown: Shown = None) -> None:
@@ -164,8 +177,9 @@ class Step:
 
     def finding(self, topic: str, markdown: str) -> None:
         """Say something that the overview repeats. A cell run again replaces its `topic`."""
+        self._kernel.check_unchanged()
         self._findings[topic] = f"**{topic}.** {markdown}"
-        self.say(self._findings[topic])
+        self.say(f'<span id="{anchor(topic)}"></span>{self._findings[topic]}')
 
     def answer(self, sentence: str) -> None:
         """Answer the notebook's question at its top, under the set-up cell."""
@@ -173,24 +187,38 @@ class Step:
             self._answer_place.update(Markdown(f"**Answer.** {sentence}"))
 
     def claim(
-        self, claim_id: str, estimates: pd.DataFrame, note: str = "", *, can_tell: bool = True
+        self,
+        claim_id: str,
+        estimates: pd.DataFrame,
+        note: str = "",
+        *,
+        can_tell: bool = True,
+        setup: str = "",
     ) -> str:
         """Judge one of the papers' claims, show the verdict, and return it as a sentence.
 
         `estimates` is indexed by what each row is about. If it is empty, `note` says why the claim
         is `not_run`. Without `can_tell`, the method is known to be too blunt for any verdict.
+        `setup` names any model, corpus or measure that takes the place of the paper's.
         """
-        judged = claims.judge(claim_id, estimates, note, can_tell=can_tell)
-        self._judged[claim_id] = judged | {"note": self._marked(judged["note"]).strip()}
+        self._kernel.check_unchanged()
+        judged = verdicts.judge(claim_id, estimates, note, can_tell=can_tell)
+        judged["note"] = self._marked(judged["note"]).strip()
+        unlike = filter(None, [setup, *verdicts.other_settings(claim_id, self._settings)])
+        judged["setup"] = "; ".join(unlike) if judged["effects"] else ""
+        self._judged[claim_id] = judged
         self.save(claims=pd.DataFrame(self._judged.values()))
-        self._show_claims(claims.table(self._judged, {}).query("id == @claim_id"))
-        return claims.in_words(claim_id, judged["verdict"])
+        self._show_claims(verdicts.table(self._judged, {}).query("id == @claim_id"), linked=False)
+        return _Unechoed(verdicts.in_words(claim_id, judged["verdict"]))
 
-    def _show_claims(self, rows: pd.DataFrame) -> None:
-        display(HTML(pages.render("runs", "claims.html.j2", claims=rows, linked=len(rows) > 1)))
+    def _show_claims(self, rows: pd.DataFrame, *, linked: bool) -> None:
+        display(HTML(pages.render("runs", "claims.html.j2", claims=rows, linked=linked)))
 
     def claims(self) -> pd.DataFrame:
-        """Show every claim with the verdict that its notebook gave, and write `claims.csv`."""
+        """Every claim with its verdict, as written to `claims.csv`, and shown.
+
+        On a user's own file, only the claims that could be tested are shown.
+        """
         judged, unrun = dict[str, Any](), {}
         for record in self.current_records():
             number = record.notebook[:2]
@@ -199,15 +227,17 @@ class Step:
                 rows = pd.read_parquet(self.folder.path / file).to_dict("records")
                 judged |= {row["id"]: row for row in rows}
             unrun[record.notebook] = "This run lacks what it needs. Its notebook says what."
-        table = claims.table(judged, unrun)
-        tables.write_csv(table[claims.COLUMNS], self._stage("claims.csv"))
-        self._show_claims(table)
+        table = verdicts.table(judged, unrun)
+        tables.write_csv(table[verdicts.COLUMNS], self._stage("claims.csv"))
+        is_own = self._study not in places.BUILT_IN_STUDIES
+        self._show_claims(table[table.verdict != "not_run"] if is_own else table, linked=True)
         return table
 
     def reproduce(
         self, values: Mapping[str, float], note: str = "", *, other_setup: bool = False
     ) -> None:
         """Enter computed values in the scorecard, by the id of the published number."""
+        self._kernel.check_unchanged()
         if self._study != "paper":
             return
         known = scorecard.published_ids()

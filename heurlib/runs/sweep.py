@@ -11,7 +11,7 @@ import pandas as pd
 
 from heurlib import places
 from heurlib.errors import HeurlibError
-from heurlib.report import claims, pages, tables
+from heurlib.report import pages, tables, verdicts
 from heurlib.report.output import OutputFolder
 from heurlib.report.prose import CREDIT, SIMULATED
 from heurlib.runs import pipeline
@@ -28,7 +28,7 @@ def _combinations(swept: Sequence[Sequence[str]], given: Mapping[str, str]) -> l
             raise HeurlibError(f"A sweep has one {name}. Run a sweep for each.")
         if name in lists or name in given:
             raise HeurlibError(f"'{name}' is set twice. List all its values in one --sweep.")
-        if name in claims.COLUMNS:
+        if name in verdicts.COLUMNS:
             raise HeurlibError(f"sweep.csv has a column '{name}'. Rename that parameter.")
         lists[name] = [value.strip() for value in text.split(",")]
         if len(set(lists[name])) < len(lists[name]):
@@ -44,7 +44,7 @@ def _folder_name(choice: Mapping[str, str]) -> str:
 
 def choices_in(results: pd.DataFrame) -> pd.DataFrame:
     """A row for each run of `sweep.csv`, and a column for each swept parameter."""
-    return results.drop(columns=claims.COLUMNS).drop_duplicates()
+    return results.drop(columns=verdicts.COLUMNS, errors="ignore").drop_duplicates()
 
 
 def finished_results(folder: Path) -> pd.DataFrame:
@@ -68,8 +68,8 @@ def survival(results: pd.DataFrame) -> pd.DataFrame:
     for (claim_id, claim), runs in results.groupby(["id", "claim"], sort=False):
         counts = runs.verdict.value_counts()
         deciding = [name for name in swept if _decides(name, runs, swept)]
-        verdicts = ", ".join(f"{name.replace('_', ' ')} in {n}" for name, n in counts.items())
-        rows.append((claim_id, claim, verdicts, ", ".join(deciding)))
+        tally = ", ".join(f"{name.replace('_', ' ')} in {n}" for name, n in counts.items())
+        rows.append((claim_id, claim, tally, ", ".join(deciding)))
     return pd.DataFrame(rows, columns=["id", "claim", "verdicts", "depends_on"])
 
 
@@ -95,7 +95,7 @@ def _claims_of(folder: RunFolder, choice: Mapping[str, str]) -> pd.DataFrame:
             "Your copy of the overview notebook writes no claims.csv, which a sweep needs. Delete "
             "the copies that you have not edited, and run `heurlib init` again."
         )
-    return pd.read_csv(folder.path / "claims.csv").assign(**choice)[[*choice, *claims.COLUMNS]]
+    return pd.read_csv(folder.path / "claims.csv").assign(**choice)[[*choice, *verdicts.COLUMNS]]
 
 
 def _place(values: Mapping[str, Any]) -> Path:

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from heurlib.report import claims
+from heurlib.report import claims, verdicts
 from heurlib.runs import sweep
 
 FOR, OPEN = (0.5, 0.3, 0.7, 0.001), (0.2, -0.2, 0.6, 0.3)
@@ -13,7 +13,7 @@ OPPOSITE, TINY, FLAT = (-0.5, -0.7, -0.3, 0.001), (0.0, -0.05, 0.05, 0.9), (0.0,
 def verdict(claim, *rows, **options):
     names = ["crt3", "crt7"][: len(rows)]
     estimates = pd.DataFrame(list(rows), names, ["estimate", "ci_low", "ci_high", "p"])
-    return claims.judge(claim, estimates, **options)["verdict"]
+    return verdicts.judge(claim, estimates, **options)["verdict"]
 
 
 @pytest.mark.parametrize(
@@ -34,8 +34,47 @@ def test_a_claim_of_an_effect(rows, expected):
 
 
 def test_finding_nothing_shows_no_absence_of_an_effect():
-    verdicts = [verdict("cb.no_influencers", row) for row in (OPEN, TINY, FOR, FLAT)]
-    assert verdicts == ["cannot_tell", "holds", "does_not_hold", "cannot_tell"]
+    found = [verdict("cb.no_fatigue", row) for row in (OPEN, TINY, FOR, FLAT)]
+    assert found == ["cannot_tell", "holds", "does_not_hold", "cannot_tell"]
+
+
+def test_one_clear_effect_refutes_a_claim_that_there_is_none():
+    assert verdict("cb.no_fatigue", TINY, FOR) == "does_not_hold"
+    assert verdict("cb.no_fatigue", TINY, OPEN) == "partly"
+
+
+def test_an_estimate_that_fails_its_check_confirms_nothing():
+    found = [verdict("ts.ranking", FOR, check) for check in (FOR, OPEN, OPPOSITE)]
+    assert found == ["holds", "cannot_tell", "cannot_tell"]
+
+
+def test_a_claim_of_some_effect_needs_only_one():
+    pairs = [(OPPOSITE, OPEN), (OPEN, OPEN), (FOR, OPEN), (FOR, FOR)]
+    found = [verdict("cb.across_annotators", *pair) for pair in pairs]
+    assert found == ["holds", "cannot_tell", "cannot_tell", "does_not_hold"]
+
+
+@pytest.mark.parametrize(
+    ("row", "remark"),
+    [
+        ((0.2, 0.1, 0.3, 0.001), "clearly smaller than the paper's +0.52"),
+        ((0.7, 0.6, 0.8, 0.001), "clearly larger than the paper's +0.52"),
+        *[(row, "") for row in (FOR, OPPOSITE, TINY)],
+    ],
+)
+def test_an_interval_with_the_papers_sign_and_another_size_is_pointed_out(row, remark):
+    estimates = pd.DataFrame([row], ["crt3"], ["estimate", "ci_low", "ci_high", "p"])
+    effects = verdicts.judge("cb.reflection", estimates)["effects"]
+    assert effects.endswith(remark) and ("paper's" in effects) == bool(remark)
+
+
+def test_evidence_for_an_earlier_wording_gives_no_verdict_on_todays():
+    """A released notebook passes it, and a released run folder holds its verdict."""
+    gap = pd.DataFrame([OPPOSITE], ["ensemble"], ["estimate", "ci_low", "ci_high", "p"])
+    assert verdicts.judge("ts.psychology", gap)["verdict"] == "not_run"
+    stored = {name: {"id": name, "verdict": "holds"} for name in ("ts.psychology", "ts.ranking")}
+    found = verdicts.table(stored, {}).set_index("id").verdict
+    assert list(found[list(stored)]) == ["not_run", "holds"]
 
 
 def test_a_method_that_fails_its_control_gives_no_verdict():
@@ -44,15 +83,17 @@ def test_a_method_that_fails_its_control_gives_no_verdict():
 
 def test_every_published_effect_exists_and_has_its_claims_sign():
     for claim in claims.CLAIMS.values():
-        assert all(claim.sign * effect > 0 for effect in claim.papers_effects.values())
+        # The paper's table has the other sign for this one, by a hundredth of a point.
+        sign = 1 if claim.id == "cb.random_splits" else claim.sign
+        assert all(sign * effect > 0 for effect in claim.papers_effects.values())
 
 
 def test_a_sweep_names_the_choice_that_changes_a_verdict():
     rows = [
-        (k, seed, "x", "", "A claim.", "holds" if k == "25" else "partly", "<b>", "")
+        (k, seed, "x", "", "A claim.", "holds" if k == "25" else "partly", "<b>", "", "", "")
         for k in ("10", "25")
         for seed in "01"
     ]
-    results = pd.DataFrame(rows, columns=["percentile", "seed", *claims.COLUMNS])
+    results = pd.DataFrame(rows, columns=["percentile", "seed", *verdicts.COLUMNS])
     assert sweep.survival(results).depends_on.item() == "percentile"
     assert "<b>" not in sweep.page(results, "demo")

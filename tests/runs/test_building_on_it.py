@@ -34,9 +34,13 @@ def null_run(tmp_path_factory):
     return home / "reports" / "demo-quick"
 
 
-def test_with_nothing_planted_no_claim_of_the_first_paper_holds(null_run):
+def test_with_nothing_planted_no_effect_of_the_first_paper_is_found(null_run):
     verdicts = pd.read_csv(null_run / "claims.csv", index_col="id").verdict.filter(like="cb.")
-    assert len(verdicts) == 9 and not verdicts.isin(["holds", "not_run"]).any()
+    assert len(verdicts) == 14 and "not_run" not in set(verdicts)
+    # These two say that there is no effect, which is true here.
+    absences = ["cb.no_influencers", "cb.no_fatigue"]
+    assert not verdicts.drop(absences).isin(["holds", "partly"]).any()
+    assert verdicts["cb.no_fatigue"] != "does_not_hold"
 
 
 def test_a_feature_of_ones_own_reaches_every_notebook_and_leaves_pca_alone(null_run):

@@ -1,6 +1,7 @@
 """`heurlib run --study FILE`, on simulated examples saved as a user's files."""
 
 import json
+import re
 
 import pandas as pd
 from commands import heurlib_here
@@ -33,6 +34,13 @@ def test_a_file_with_scores_and_labels_goes_through_every_notebook(tmp_path):
     assert skipped == []
     figure5 = pd.read_csv(folder / "tables/07_figure5.csv").set_index("label")
     assert figure5.ci_low["word_matching"] > 0
+    front = (folder / "index.html").read_text("utf-8")
+    assert "that your file can test" in front and not re.search(r"\d could not be run", front)
+    assert "verdict not_run" not in front and "Turkers, Scholars</caption>" not in front
+    for table in folder.glob("tables/*.tex"):
+        assert not re.search(r"our\\_|lowtime|caption\{(Table|Figure) \d", table.read_text()), table
+    assert "Word overlap (ours)" in (folder / "tables/04_accuracies.tex").read_text()
+    assert "our_overlap" in (folder / "tables/04_accuracies.csv").read_text()
     assert not any("<i>" in page.read_text("utf-8") for page in folder.glob("*.html"))
 
 

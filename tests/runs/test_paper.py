@@ -2,6 +2,7 @@
 
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 from commands import ROOT, contents, heurlib_here
@@ -32,6 +33,25 @@ def test_every_number_that_the_released_data_can_give_matches(run):
     others = card.drop(reachable.index)
     assert others.note.notna().all()
     assert "matches" not in set(others.verdict)
+
+
+def test_a_verdict_from_another_setup_says_so_and_a_frozen_model_gives_none_on_training(run):
+    claims = pd.read_csv(run / "claims.csv", index_col="id")
+    assert "not_run" not in set(claims.verdict)
+    elsewhere = claims.notebook.str.match("05|09") | (claims.index == "cb.other_domains")
+    assert claims.setup[elsewhere].notna().all() and pd.isna(claims.setup["cb.biased_models"])
+    assert set(claims.verdict[["cb.generalisation", "cb.random_splits"]]) == {"cannot_tell"}
+
+
+def test_the_gap_within_passages_is_that_of_a_regression_with_a_term_for_each(run):
+    examples = pd.read_parquet(run / "steps/01/examples.parquet").query("valid")
+    models = pd.read_parquet(run / "steps/01/predictions.parquet").query("model != 'human'")
+    solved = models.groupby("example_id").correct.mean()[examples.example_id]
+    inside = pd.read_csv(run / "tables/02_subsets.csv", dtype={"annotator_id": str}).query("pca")
+    terms = [examples.annotator_id.isin(inside.annotator_id), pd.get_dummies(examples.passage)]
+    slope = np.linalg.lstsq(np.column_stack(terms).astype(float), solved.astype(float))[0][0]
+    found = pd.read_csv(run / "tables/04_robustness.csv", index_col=0).estimate
+    assert found["passages held fixed"] == pytest.approx(100 * slope)
 
 
 def test_the_relatedness_algorithms_reach_their_targets_out_of_fold(run):

@@ -5,6 +5,7 @@ import shutil
 import zipfile
 from pathlib import Path
 
+import nbclient
 import nbformat
 import pandas as pd
 import papermill
@@ -12,8 +13,9 @@ import pytest
 from commands import FAST, ROOT, contents, heurlib, heurlib_here, run_module
 from small_notebooks import write_notebook, write_step
 
-from heurlib import cli, places
+from heurlib import cli, communities, data, places
 from heurlib.machine import preflight
+from heurlib.report.claims import CLAIMS
 from heurlib.runs.folder import RunFolder
 
 
@@ -50,8 +52,24 @@ def test_pages_are_marked_simulated_and_link_only_to_files_of_the_run(run):
         assert "Answer." in html and "$$" not in html
         assert page.name[:2] in ("in", "01") or "<math" in html
         assert not re.search(r"\bnan\b", re.sub(r"base64,[^\"]+", "", html))
-        for link in re.findall(r'(?:href|src)="(?!data:|#|https:)([^"]+)"', html):
-            assert (run / link).is_file(), link
+        for file, place in re.findall(r'(?:href|src)="(?!data:|#|https:)([^"#]+)#?([^"]*)"', html):
+            assert (run / file).is_file(), file
+            assert not place or f'id="{place}"' in (run / file).read_text("utf-8"), place
+        assert not re.search(r"<pre>(&#39;|')", html)  # a bare Python string as a cell's result
+    assert len(re.findall(r"\.html#(cb|ts)\.", (run / "index.html").read_text("utf-8"))) == len(
+        CLAIMS
+    )
+
+
+def test_on_a_phone_every_figure_is_whole_and_can_be_enlarged(run, browser):
+    phone = {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    browser.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    browser.driver.get((run / "04_biased_models.html").as_uri())
+    figures = browser.driver.find_elements("css selector", ".picture img")
+    assert len(figures) > 4 and all(f.rect["x"] + f.rect["width"] <= 390 for f in figures)
+    figures[1].click()
+    assert figures[1].rect["width"] > 700
+    assert browser.driver.execute_script("return document.documentElement.scrollWidth") <= 390
 
 
 def test_tables_and_figures_come_in_both_formats(run):
@@ -87,9 +105,21 @@ def test_plain_papermill_runs_a_notebook_and_refuses_a_misspelt_parameter(run, t
     assert "This page is out of date" not in (run / "06_influencers.html").read_text("utf-8")
 
 
+def test_the_variance_from_means_and_counts_is_that_of_the_ratings_themselves(run):
+    ratings = communities.clean_survey(*data.simulate_survey())[0]
+    ratings = ratings[~ratings.repeat.astype(bool)].groupby(["kind", "community", "item_id"])
+    freedom = ratings.size() - 1
+    direct = (ratings.rating.var() * freedom).groupby(level=[0, 1]).sum() / freedom.groupby(
+        level=[0, 1]
+    ).sum()
+    found = pd.read_csv(run / "tables/08_variance.csv", index_col=["kind", "community"])
+    assert found.estimate.to_dict() == pytest.approx(direct.to_dict())
+
+
 def test_the_demos_planted_effects_hold(run):
     claims = pd.read_csv(run / "claims.csv")
-    assert list(claims) == ["id", "paper", "claim", "verdict", "evidence", "notebook"]
+    assert list(claims)[:6] == ["id", "paper", "claim", "verdict", "evidence", "notebook"]
+    assert claims.source.str.contains(r"section \d|RQ\d").all()
     assert claims.evidence.str.contains("Simulated data").all()
     planted = ["cb.reflection", "cb.biased_models", "cb.simpler_questions", "ts.level"]
     assert set(claims.set_index("id").verdict[planted]) == {"holds"}
@@ -110,6 +140,32 @@ def test_a_parameter_that_changes_after_open_step_saves_nothing(tmp_path, put_ba
     with pytest.raises(papermill.PapermillExecutionError, match="has changed from 25 to 33"):
         papermill.execute_notebook(notebook, None, cwd=tmp_path)
     assert RunFolder(tmp_path / "reports/demo-quick").records == {}
+
+
+def test_a_skipped_cell_never_saves_old_numbers_under_a_new_parameter(run, tmp_path):
+    """As in JupyterLab, where a cell's error stops nothing and cells run in any order."""
+    notebook = nbformat.read(places.shipped_notebooks() / "07_qualitative_analysis.ipynb", 4)
+    sources = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    parameters, set_up, _, _, method, evidence, _, finish = sources
+    parameters = parameters.replace('"paper"', '"demo"').replace("2000", "100")
+    first = [parameters, set_up, method, evidence]
+    skipping = [parameters.replace("= 25", "= 50"), set_up, evidence]
+    notebook.cells = list(
+        map(nbformat.v4.new_code_cell, [*first, *skipping, method, evidence, finish])
+    )
+    before = pd.read_csv(run / "tables/07_figure5.csv")
+    nbclient.execute(notebook, cwd=tmp_path, allow_errors=True)
+    errors = {
+        at: output.evalue
+        for at, cell in enumerate(notebook.cells)
+        for output in cell.outputs
+        if output.output_type == "error"
+    }
+    assert list(errors) == [6] and "figure5 was computed before the parameters" in errors[6]
+    assert RunFolder(run).records["07"].parameters["percentile"] == 50
+    assert (pd.read_csv(run / "tables/07_figure5.csv").n > 1.5 * before.n).all()
+    judged = pd.read_parquet(run / "steps/07/claims.parquet")
+    assert set(judged.setup) == {"percentile = 50"}
 
 
 def test_an_edited_notebook_that_fails_names_its_cell_and_spoils_nothing(run, tmp_path):
