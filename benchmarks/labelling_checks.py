@@ -12,7 +12,7 @@ import pandas as pd
 from measuring import time_command
 
 import heurlib
-from heurlib.labelling.aggregation import Consensus, Labels
+from heurlib.raters.aggregation import Consensus, Labels
 
 
 def simulated_job(

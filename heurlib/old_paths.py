@@ -38,8 +38,20 @@ _MOVED = {
         "gaps": "old_paths:_gaps",
         "precision": "old_paths:_precision",
     },
+    "communities": {
+        "anova": "raters:anova",
+        "compare_pools": "raters:compare_pools",
+        "inter_rater_agreement": "raters:inter_rater_agreement",
+        "intra_rater_agreement": "raters:intra_rater_agreement",
+        "item_tests": "raters:item_tests",
+        "join_comparisons": "raters:join_comparisons",
+        "one_row_per_pair": "raters:one_row_per_pair",
+        "pool_pairs": "raters:pool_pairs",
+        "raters_needed": "raters:raters_needed",
+        "self_consistency": "raters:self_consistency",
+    },
     "communities.agreement": {
-        "intra_rater": "communities.agreement:intra_rater_agreement",
+        "intra_rater": "raters.agreement:intra_rater_agreement",
         "within": "old_paths:_within",
     },
     "communities.consensus": {
@@ -55,7 +67,7 @@ _MOVED = {
     },
     "communities.pools": {
         "compare_pair": "old_paths:_compare_pair",
-        "pairs": "communities.pools:pool_pairs",
+        "pairs": "raters.pools:pool_pairs",
         "with_q": "old_paths:_with_q",
     },
     "communities.survey": {"clean": "communities.survey:clean_survey"},
@@ -104,6 +116,14 @@ _MOVED = {
         "DEFAULT_SOURCE": "old_paths:_by_profile_vectors",
         "load": "models.vectors:load_word_vectors",
     },
+    "report": {
+        "CLAIM_RULE": "papers:CLAIM_RULE",
+        "papers_table2_gap": "papers:papers_table2_gap",
+        "part_of_paper": "papers:part_of_paper",
+        "published_ids": "papers:published_ids",
+        "readable_scorecard": "papers:readable_scorecard",
+        "tally_verdicts": "papers:tally_verdicts",
+    },
     "report.plots": {
         "against_diagonal": "report.plots:diagonal_plot",
         "bars": "report.plots:bar_plot",
@@ -112,10 +132,16 @@ _MOVED = {
         "scatters": "report.plots:scatter_plots",
     },
     "report.scorecard": {
-        "readable": "report.scorecard:readable_scorecard",
-        "tally": "report.scorecard:tally_verdicts",
+        "readable": "papers.scorecard:readable_scorecard",
+        "tally": "papers.scorecard:tally_verdicts",
     },
     "report.tables": {"grid": "stats:grid", "intervals": "report.tables:interval_grid"},
+}
+# Modules that moved whole. Each is also in `_MOVED`, with the names that changed.
+_MOVED_MODULES = {
+    "communities.agreement": "raters.agreement",
+    "communities.pools": "raters.pools",
+    "report.scorecard": "papers.scorecard",
 }
 
 
@@ -153,12 +179,12 @@ def _three_arms(examples: Any, use: Any, *, k: int, repeats: int, seed: int) -> 
 
 def _within(ratings: Any, *, ordinal: bool = False, resamples: int, seed: int) -> Any:
     scale = _today("data.tables:Scale")("ordinal" if ordinal else "interval")
-    measure = _today("communities.agreement:inter_rater_agreement")
+    measure = _today("raters.agreement:inter_rater_agreement")
     return measure(ratings, scale=scale, resamples=resamples, seed=seed)
 
 
 def _compare_pair(rows: Any, a: str, b: str, *, resamples: int, seed: int) -> dict[str, object]:
-    pools = _today("communities.pools")
+    pools = _today("raters.pools")
     comparison = pools.compare_pools(rows, a, b, resamples=resamples, seed=seed)
     row = pools.one_row_per_pair(comparison).drop(columns=["q_value", "q_ranking"])
     return dict(row.to_dict("records")[0])
@@ -167,6 +193,10 @@ def _compare_pair(rows: Any, a: str, b: str, *, resamples: int, seed: int) -> di
 def _with_q(found: list[dict[str, object]]) -> Any:
     table, adjusted = resolve_name("pandas:DataFrame")(found), _today("stats:adjusted")
     return table.assign(q_value=adjusted(table.p_value), q_ranking=adjusted(table.p_ranking))
+
+
+def _public(namespace: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in namespace.items() if not name.startswith("_")}
 
 
 class _AddsOldNames(Loader):
@@ -179,16 +209,21 @@ class _AddsOldNames(Loader):
         return getattr(self._usual, name)
 
     def exec_module(self, module: ModuleType) -> None:
-        def old_name(name: str) -> Any:
-            if name == "__all__":  # for `import *`
-                return [*(kept for kept in vars(module) if kept[0] != "_"), *self._moved]
-            if name not in self._moved:
-                raise AttributeError(f"module '{module.__name__}' has no attribute '{name}'")
-            return _today(self._moved[name])
-
         if self._usual:
             self._usual.exec_module(module)
-        vars(module)["__getattr__"] = old_name
+        if successor := _MOVED_MODULES.get(module.__name__.removeprefix("heurlib.")):
+            vars(module).update(_public(vars(_today(successor))))
+        own_lookup = vars(module).get("__getattr__")
+
+        def old_name(name: str) -> Any:
+            if name in self._moved:
+                return _today(self._moved[name])
+            if own_lookup:
+                return own_lookup(name)
+            raise AttributeError(f"module '{module.__name__}' has no attribute '{name}'")
+
+        listed = vars(module).get("__all__", _public(vars(module)))
+        vars(module).update(__getattr__=old_name, __all__=[*listed, *self._moved])
 
 
 class _FindsOldModules(MetaPathFinder):

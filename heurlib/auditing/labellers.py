@@ -7,12 +7,12 @@ import pandas as pd
 from scipy.stats import norm
 
 from heurlib.auditing import pooling
-from heurlib.communities.gold import GoldRule
 from heurlib.errors import HeurlibError
 from heurlib.inputs.own_labels import LabelsUpload
-from heurlib.labelling import shortcuts, skill
-from heurlib.labelling.aggregation import Consensus, Labels
-from heurlib.labelling.ordered import WeightedMeans
+from heurlib.raters import shortcuts, skill
+from heurlib.raters.aggregation import Consensus, Labels
+from heurlib.raters.gold import GoldRule
+from heurlib.raters.ordered import WeightedMeans
 
 _MOST_CELLS = 60_000_000
 _GUESSING = "No better than guessing: their labels do not follow the items."

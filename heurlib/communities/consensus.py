@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.stats import chi2_contingency
 
 from heurlib import stats
-from heurlib.communities.agreement import first_ratings
+from heurlib.raters.agreement import first_ratings
 from heurlib.stats import Floats
 
 COMMUNITIES = ["turker", "scholar", "expert"]

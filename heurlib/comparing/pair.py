@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from heurlib import stats
-from heurlib.communities import agreement, equivalence, gold, pools
 from heurlib.comparing import verdict
 from heurlib.inputs.rating_scales import Reading
+from heurlib.raters import agreement, equivalence, gold, pools
 
 
 @dataclass(frozen=True)

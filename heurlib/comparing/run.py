@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from heurlib import parameters
-from heurlib.communities.gold import GoldRule
 from heurlib.comparing import report, tables, wording
 from heurlib.comparing.result import Comparison
 from heurlib.errors import HeurlibError
 from heurlib.inputs import account, other_raters, own_ratings, rating_scales
 from heurlib.inputs.files import Source, paths, values
 from heurlib.inputs.own_ratings import RatingsUpload
+from heurlib.raters.gold import GoldRule
 
 _log = logging.getLogger("heurlib")
 # Large inputs get fewer draws, so that each test visits about this many ratings in all.

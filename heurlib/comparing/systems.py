@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from heurlib import stats
-from heurlib.communities import gold
-from heurlib.communities.pools import Consensus
+from heurlib.raters import gold
+from heurlib.raters.pools import Consensus
 from heurlib.stats import Floats, spearman
 
 _FEWEST_ITEMS = 3

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from heurlib.communities import agreement, equivalence, gold, pools
-from heurlib.communities.stand_ins import FEWEST_PEOPLE, alternative_annotator_test
 from heurlib.comparing import systems
 from heurlib.comparing.pair import compare_pair
 from heurlib.errors import HeurlibError
 from heurlib.inputs.rating_scales import Reading
+from heurlib.raters import agreement, equivalence, gold, pools
+from heurlib.raters.stand_ins import FEWEST_PEOPLE, alternative_annotator_test
 
 _PAIR = ["community_a", "community_b"]
 _STAND_IN_COLUMNS = (

@@ -6,7 +6,7 @@ from math import ceil
 
 import numpy as np
 
-from heurlib.communities.equivalence import Likeness, Measured, Sizes
+from heurlib.raters.equivalence import Likeness, Measured, Sizes
 from heurlib.report.prose import number
 
 LEAST_CORRELATION = 0.9

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from heurlib.communities.stand_ins import FEWEST_ITEMS, FEWEST_PEOPLE
 from heurlib.comparing.systems import best_system
+from heurlib.raters.stand_ins import FEWEST_ITEMS, FEWEST_PEOPLE
 from heurlib.report.prose import number
 
 

@@ -1,5 +1,5 @@
 """`heurlib run`: the notebooks, their run folder and its site."""
 
-from heurlib.exports import export_lazily
+import lazy_loader
 
-__all__ = export_lazily(__name__, step="open_step", studies="load_study")
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

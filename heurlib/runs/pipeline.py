@@ -10,8 +10,7 @@ from typing import Any
 from joblib import cpu_count
 from tqdm import tqdm
 
-from heurlib import parameters as checks
-from heurlib import places
+from heurlib import parameters as checks, places
 from heurlib.data.registry import FIRST_PAPERS_SET, fetch_set
 from heurlib.errors import DataUnavailableError, HeurlibError
 from heurlib.machine import preflight, supplies

@@ -8,10 +8,11 @@ import pandas as pd
 
 from heurlib import places
 from heurlib.errors import HeurlibError
-from heurlib.report import pages, scorecard, tables
+from heurlib.papers import scorecard
+from heurlib.papers.verdicts import CLAIM_RULE, COLUMNS
+from heurlib.report import pages, tables
 from heurlib.report.output import OutputFolder
 from heurlib.report.prose import CREDIT
-from heurlib.report.verdicts import CLAIM_RULE, COLUMNS
 from heurlib.runs import sweep
 from heurlib.runs.folder import RunFolder
 

@@ -17,16 +17,16 @@ import pandas as pd
 from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
-from heurlib import parameters as checks
-from heurlib import places
+from heurlib import parameters as checks, places
 from heurlib.data import registry
 from heurlib.errors import HeurlibError
 from heurlib.heuristics.records import Feature
 from heurlib.models.checkpoints import check_profile
 from heurlib.models.runner import Runner
 from heurlib.models.transformer import Transformer
+from heurlib.papers import scorecard, verdicts
 from heurlib.places import RUNNING_NOTEBOOK
-from heurlib.report import glossary, pages, plots, scorecard, tables, verdicts
+from heurlib.report import glossary, pages, plots, tables
 from heurlib.report.latex import to_latex
 from heurlib.report.output import files_in
 from heurlib.report.prose import SIMULATED, listing

@@ -11,7 +11,8 @@ import pandas as pd
 
 from heurlib import places
 from heurlib.errors import HeurlibError
-from heurlib.report import pages, tables, verdicts
+from heurlib.papers import verdicts
+from heurlib.report import pages, tables
 from heurlib.report.output import OutputFolder
 from heurlib.report.prose import CREDIT, SIMULATED
 from heurlib.runs import pipeline

@@ -4,7 +4,7 @@ import pytest
 
 from heurlib.analysis import generalization, positive_control
 from heurlib.heuristics import splits
-from heurlib.report import scorecard
+from heurlib.papers import scorecard
 
 PAPERS_GAP = -2.4
 

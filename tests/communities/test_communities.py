@@ -5,13 +5,13 @@ import krippendorff
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy import stats
 
-from heurlib.communities import agreement, consensus, pools, survey
+from heurlib.communities import consensus, survey
 from heurlib.data import demo_raters, rater_sets
 from heurlib.data.tables import Scale
+from heurlib.raters import agreement, pools
 
 RESAMPLING = {"resamples": 199, "seed": 0}
 cells = st.dictionaries(

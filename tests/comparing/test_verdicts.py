@@ -7,9 +7,9 @@ import pytest
 from compare_checks import two_pools, verdict_of
 
 import heurlib
-from heurlib.communities.equivalence import Sizes, likeness
 from heurlib.comparing import run as comparison
 from heurlib.data.tables import Scale
+from heurlib.raters.equivalence import Sizes, likeness
 
 
 @pytest.fixture(autouse=True)

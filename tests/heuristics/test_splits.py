@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from heurlib.heuristics import splits, subsets
 

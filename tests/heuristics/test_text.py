@@ -4,8 +4,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from heurlib.heuristics import text
 from heurlib.heuristics.wordings import mean_jaccard

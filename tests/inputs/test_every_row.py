@@ -5,8 +5,7 @@ import json
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from heurlib.inputs import own_examples, own_ratings, side_files
 

@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from heurlib.report import latex, prose, scorecard, tables
+from heurlib.papers import scorecard
+from heurlib.report import latex, prose, tables
 
 AWKWARD = pd.DataFrame({"name": ["=1+1", "<b>x</b>", r"\input{a}_50%"], "value": [-1.5, np.nan, 2]})
 

@@ -8,7 +8,7 @@ import pytest
 from commands import ROOT, contents, heurlib_here
 
 from heurlib import HeurlibError
-from heurlib.report import scorecard
+from heurlib.papers import scorecard
 from heurlib.runs.folder import RunFolder
 from heurlib.runs.publish import publish
 

@@ -15,7 +15,7 @@ from small_notebooks import write_notebook, write_step
 
 from heurlib import cli, communities, data, places
 from heurlib.machine import preflight
-from heurlib.report.claims import CLAIMS
+from heurlib.papers.claims import CLAIMS
 from heurlib.runs.folder import RunFolder
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from heurlib.report import scorecard
+from heurlib.papers import scorecard
 
 
 @dataclass(frozen=True, kw_only=True)

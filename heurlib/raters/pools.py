@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.stats import f as f_distribution
-from scipy.stats import norm
+from scipy.stats import f as f_distribution, norm
 
 from heurlib import stats
-from heurlib.communities.agreement import first_ratings
+from heurlib.raters.agreement import first_ratings
 from heurlib.stats import Floats, spearman
 
 _KEYS = ["community_a", "community_b", "measure"]

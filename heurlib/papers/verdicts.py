@@ -8,8 +8,9 @@ import pandas as pd
 
 from heurlib import stats
 from heurlib.errors import HeurlibError
-from heurlib.report import prose, scorecard
-from heurlib.report.claims import CLAIMS, Claim
+from heurlib.papers import scorecard
+from heurlib.papers.claims import CLAIMS, Claim
+from heurlib.report import prose
 
 COLUMNS = ["id", "paper", "claim", "verdict", "evidence", "notebook", "source", "setup"]
 _LEVEL = 0.05

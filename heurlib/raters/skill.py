@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from heurlib.labelling.aggregation import ByConfusion, Labels
+from heurlib.raters.aggregation import ByConfusion, Labels
 
 # How far below the median worker someone must be, to be flagged.
 MARGIN = 0.1

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import t as t_distribution
 
-from heurlib.labelling.aggregation import Ints
+from heurlib.raters.aggregation import Ints
 from heurlib.stats import Floats
 
 _ROUNDS = 20

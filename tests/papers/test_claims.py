@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from heurlib.report import claims, verdicts
+from heurlib.papers import claims, verdicts
 from heurlib.runs import sweep
 
 FOR, OPEN = (0.5, 0.3, 0.7, 0.001), (0.2, -0.2, 0.6, 0.3)

@@ -1,1 +1,0 @@
-"""Labelling jobs: from several people's labels of the same items to the labels, and their skill."""
