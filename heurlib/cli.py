@@ -151,6 +151,12 @@ def _parser() -> Parser:
             metavar="MORE",
             help="joined by column name",
         )
+        command.add_argument(
+            "--keep",
+            choices=["earliest", "latest"],
+            help="which of a person's repeated labels for an item counts (default: earliest)",
+        )
+        command.add_argument("--encoding", metavar="NAME", help="of the files, such as shift_jis")
         command.add_argument("--seed", type=int, default=0, metavar="N")
 
     collect = add_command("collect", "collect", "serve a study to participants")
@@ -195,6 +201,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
         print("heurlib: the disk is full. Free some space, and run it again.", file=sys.stderr)
+        sys.exit(2)
+    except MemoryError:
+        print("heurlib: out of memory. Free some, or split the input.", file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:
         print("heurlib: interrupted. Finished results are kept.", file=sys.stderr)

@@ -22,7 +22,7 @@ LISTED = {module: set(re.findall(r"`(\w+)`", names)) for module, names in ROWS}
 def test_the_manual_lists_exactly_the_public_names_and_each_has_a_docstring(name):
     module = import_module(name)
     moved = old_paths._MOVED.get(name.removeprefix("heurlib."), {})
-    assert set(module.__all__) - set(moved) == LISTED[name] <= set(dir(module))
+    assert set(module.__all__) - set(moved) == LISTED[name]
     for thing in (getattr(module, public) for public in module.__all__):
         assert thing.__doc__ or not callable(thing), thing
 

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from heurlib.auditing import impact, run
 from heurlib.heuristics.own import load_features
-from heurlib.inputs.files.roles import parse_choices
+from heurlib.inputs.roles import parse_choices
 from heurlib.parameters import parse
 from heurlib.report.output import folder_for
 
@@ -28,6 +28,8 @@ def audit(options: Namespace) -> None:
             scale=options.scale.split(",") if options.scale else (),
             min_examples=options.min_examples,
             seed=options.seed,
+            keep=options.keep,
+            encoding=options.encoding,
         )
         print("[5/5] Writing", flush=True)
         print(f"{result}\nOpen {result.save(out)}")

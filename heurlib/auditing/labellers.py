@@ -8,7 +8,7 @@ from scipy.stats import norm
 
 from heurlib.auditing import pooling
 from heurlib.errors import HeurlibError
-from heurlib.inputs.own_labels import LabelsUpload
+from heurlib.inputs.judgements.scales import Reading
 from heurlib.raters import shortcuts, skill
 from heurlib.raters.aggregation import Consensus, Labels
 from heurlib.raters.gold import GoldRule
@@ -25,6 +25,17 @@ class Estimates:
     items: pd.DataFrame
     checked: pd.DataFrame
     workers: pd.Index
+
+
+@dataclass(frozen=True)
+class LabelsUpload:
+    """`labels` has `annotator_id`, `item_id`, `label` and `order`. `gold` has labels by item."""
+
+    labels: pd.DataFrame
+    gold: pd.Series
+    reading: Reading
+    width: float
+    left_out: pd.DataFrame
 
 
 def _rule(upload: LabelsUpload) -> GoldRule:

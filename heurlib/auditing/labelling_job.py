@@ -10,7 +10,9 @@ from heurlib.auditing.report import VERDICTS, verdict_counts
 from heurlib.auditing.result import LabellingAudit
 from heurlib.errors import HeurlibError
 from heurlib.inputs import account
-from heurlib.inputs.own_labels import LabelsUpload
+from heurlib.inputs.files import values
+from heurlib.inputs.judgements import scales
+from heurlib.inputs.judgements.reader import Judgements
 from heurlib.report import pages
 
 _log = logging.getLogger("heurlib")
@@ -35,11 +37,31 @@ def _effect(items: pd.DataFrame, flagged: int, plain_way: str) -> list[str]:
 
 
 def audit_labels(
-    upload: LabelsUpload, *, min_labels: int, seed: int, inputs: list[Path], side_files: list[Path]
+    read: Judgements,
+    gold: pd.Series,
+    *,
+    min_labels: int,
+    seed: int,
+    inputs: list[Path],
+    side_files: list[Path],
 ) -> LabellingAudit:
-    notes = [*upload.table.notes, *(f"Gold: {side.note}" for side in upload.side_files)]
-    _log.info(account.printed(upload.understood, notes, upload.kept, upload.left_out))
-    rows = upload.labels.sort_values(["annotator_id", "order"], kind="stable")
+    left_out = read.table.rows_left_out(read.annotator_column)
+    left_out["annotator_id"] = [text.strip() for text in values.texts(left_out.annotator_id)]
+    labels = read.rows.drop(columns=["community", "repeat"]).reset_index(drop=True)
+    upload = labellers.LabelsUpload(
+        labels, gold, read.reading, read.reading.width(labels.label), left_out
+    )
+    notes = [*read.table.notes, *(f"Gold: {side.note}" for side in read.side_files)]
+    classes = read.reading.labels if read.reading.is_classes else ()
+    if len(classes) > 2 and all(map(scales.is_number, classes)):
+        notes.append("The numbers are taken as classes. If ordered, give --scale.")
+    understood = {
+        "job": "labelling, in which several people label the same items"
+    } | read.understood
+    item_count, people = labels.item_id.nunique(), labels.annotator_id.nunique()
+    kept = f"{len(labels):,} labels of {item_count:,} items, by {people:,} annotators."
+    _log.info(account.printed(understood, notes, f"Kept: {kept}", left_out))
+    rows = labels.sort_values(["annotator_id", "order"], kind="stable")
     if not _can_be_checked(rows, upload.gold):
         raise HeurlibError(
             "Nothing can be estimated: no item has two labels, and there is no gold. Have some "
@@ -66,14 +88,14 @@ def audit_labels(
     html = pages.render(
         "auditing",
         "labelling.html.j2",
-        source=upload.table.name,
-        kept=upload.kept.removeprefix("Kept: "),
+        source=read.table.name,
+        kept=kept,
         counts=counts,
         measure=annotators.columns[2],
         width=upload.width,
         min_labels=min_labels,
         has_gold=len(upload.gold) > 0,
-        understood=upload.understood,
+        understood=understood,
         notes=notes,
         left_out=account.left_out_lines(upload.left_out),
         annotators=annotators.iloc[by_verdict[:_ANNOTATORS_SHOWN]].to_dict("records"),
@@ -91,7 +113,7 @@ def audit_labels(
         annotators,
         items,
         left_out=upload.left_out,
-        side_rows_left_out=account.side_rows_left_out(upload.side_files),
+        side_rows_left_out=account.side_rows_left_out(read.side_files),
         _inputs=inputs,
         _side_files=side_files,
         _summary="\n".join([summary, *effect]),

@@ -5,7 +5,7 @@ import pandas as pd
 from heurlib.auditing import evidence
 from heurlib.auditing.score import Scores
 from heurlib.inputs import account
-from heurlib.inputs.own_examples import Upload
+from heurlib.inputs.examples.reader import Upload
 from heurlib.report import pages
 
 _ANNOTATORS_SHOWN = 200

@@ -11,8 +11,12 @@ from heurlib.auditing.result import Audit, LabellingAudit
 from heurlib.auditing.writing_job import audit_writing
 from heurlib.errors import HeurlibError
 from heurlib.heuristics.records import Feature
-from heurlib.inputs import files, label_roles, own_examples, own_labels
+from heurlib.inputs import files, roles
+from heurlib.inputs.examples import reader as own_examples
 from heurlib.inputs.files import Source, paths, values
+from heurlib.inputs.job import kind_of
+from heurlib.inputs.judgements import reader, second_opinions
+from heurlib.inputs.judgements.scales import Codes
 from heurlib.models.checkpoints import check_profile
 from heurlib.models.runner import Runner
 from heurlib.models.transformer import Transformer
@@ -40,7 +44,7 @@ def _job(job: str | None, for_writing: bool, for_labelling: bool) -> str | None:
         raise HeurlibError(f"job must be writing or labelling, not {job!r}.")
     if (for_writing or job == "writing") and (for_labelling or job == "labelling"):
         raise HeurlibError(
-            "--gold, --scale and the roles item, label and gold are for a labelling job. "
+            "--gold, --scale, --keep and the roles item, label and gold are for a labelling job. "
             "--answers, --features, --predictions and --profile are for a writing job. "
             "Give one kind."
         )
@@ -63,6 +67,8 @@ def audit(
     scale: Sequence[str] = (),
     min_examples: int = 5,
     seed: int = 0,
+    keep: str | None = None,
+    encoding: str | None = None,
 ) -> Audit | LabellingAudit:
     """Say which annotators show signs of shortcuts, how sure that is, and what it did to the data.
 
@@ -74,7 +80,10 @@ def audit(
 
     If several people labelled the same items, it estimates their accuracy and the labels to use.
     `job` is "writing" or "labelling", where the file leaves a doubt. `gold` has known labels, and
-    `scale` lists ordered labels from low to high. docs/labelling.md has the details.
+    `scale` lists ordered labels from low to high. Of a person's repeated labels for an item, `keep`
+    takes the "earliest" or the "latest". docs/labelling.md has the details.
+
+    `encoding` is that of the text files, if it is known.
     """
     parameters.check_values({"min_examples": min_examples})
     columns, codes = columns or {}, values.as_texts(missing)
@@ -83,23 +92,32 @@ def audit(
         or profile != "quick"
         or any(given is not None for given in (answers, predictions))
     )
-    for_labelling = (
-        gold is not None or len(scale) > 0 or bool(columns.keys() & {"item", "label", "gold"})
-    )
-    job = _job(job, for_writing, for_labelling)
+    of_labels = any(role in ("item", "label", "rating") or "gold" in role for role in columns)
+    for_labelling = gold is not None or len(scale) > 0 or keep is not None or of_labels
+    job = _job(job, for_writing, for_labelling) or ("writing" if "question" in columns else None)
     transformer = _transformer(model_settings or {}, profile, seed)
     _log.info("[1/5] Reading")
-    usual = [*own_examples.USUAL_NAMES, *label_roles.USUAL_NAMES, *columns.values()]
-    table = files.read(data, usual, header)
-    if job == "labelling" or (job is None and label_roles.is_labelling(table, columns)):
+    usual = [*own_examples.USUAL_NAMES, *roles.usual_names(*roles.OF_JUDGEMENTS), *columns.values()]
+    table = files.read(data, usual, header, encoding)
+    named = roles.checked(
+        columns, [*roles.OF_JUDGEMENTS, *roles.OF_EXAMPLES, roles.START, roles.END]
+    )
+    if (job or kind_of(table, named)) == "labelling":
         _job("labelling", for_writing, for_labelling)
-        labels = own_labels.read(
-            table, columns, gold=gold, scale=values.as_texts(scale), missing=codes
-        )
+        points = values.as_texts(scale)
+        labels = reader.read(table, columns, Codes(points, codes, unordered=not points), keep=keep)
+        gold_table = None if gold is None else files.read(gold, [*usual, "id"], encoding=encoding)
+        labels, known = second_opinions.with_gold(labels.without_repeats(), gold_table)
         return audit_labels(
-            labels, min_labels=min_examples, seed=seed, inputs=paths(data), side_files=paths(gold)
+            labels,
+            known,
+            min_labels=min_examples,
+            seed=seed,
+            inputs=paths(data),
+            side_files=paths(gold),
         )
-    table = table if job else label_roles.noting_labels(table)
+    if not job and roles.matching(table, roles.ITEM) and "label" in table.cells:
+        table = table.noting("To audit the labels and not the text, add --job labelling.")
     upload = own_examples.read(
         table, columns, "" if answers is None else str(answers), missing=codes
     )

@@ -12,8 +12,10 @@ from heurlib.auditing.score import Scores, score
 from heurlib.errors import HeurlibError
 from heurlib.heuristics.own import check_features
 from heurlib.heuristics.records import Feature
-from heurlib.inputs import account, own_examples, side_files
-from heurlib.inputs.files import Source, paths, roles
+from heurlib.inputs import account, side_files
+from heurlib.inputs.examples import reader as own_examples
+from heurlib.inputs.files import Source, paths
+from heurlib.inputs.files.columns import listing
 from heurlib.models.transformer import Transformer
 
 _log = logging.getLogger("heurlib")
@@ -30,7 +32,7 @@ def _with_needed_columns(upload: own_examples.Upload, features: Sequence[Feature
     check_features(features, [*_TAKEN.split(), *like_ours])
     needed = {need for feature in features for need in feature.needs} - set(upload.examples)
     if unknown := sorted(needed - set(upload.table.cells)):
-        there = roles.listing(dict.fromkeys([*upload.examples, *upload.table.cells]))
+        there = listing(dict.fromkeys([*upload.examples, *upload.table.cells]))
         raise HeurlibError(f"A feature needs '{unknown[0]}', which is none of {there}.")
     return upload.examples.join(upload.table.cells[sorted(needed)])
 

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from heurlib.comparing import run
-from heurlib.inputs.files.roles import parse_choices
+from heurlib.inputs.roles import parse_choices
 from heurlib.report.output import folder_for
 
 
@@ -25,5 +25,7 @@ def compare(options: Namespace) -> None:
             allowance=options.allowance,
             error=options.error,
             seed=options.seed,
+            keep=options.keep,
+            encoding=options.encoding,
         )
         print(f"{result}\nOpen {result.save(out)}")

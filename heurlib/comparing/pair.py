@@ -8,7 +8,7 @@ import pandas as pd
 
 from heurlib import stats
 from heurlib.comparing import verdict
-from heurlib.inputs.rating_scales import Reading
+from heurlib.inputs.judgements.scales import Reading
 from heurlib.raters import agreement, equivalence, gold, pools
 
 

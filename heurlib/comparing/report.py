@@ -10,7 +10,7 @@ from heurlib.comparing.tables import Settings
 from heurlib.comparing.verdict import LEAST_CORRELATION
 from heurlib.comparing.wording import Headline
 from heurlib.inputs import account
-from heurlib.inputs.own_ratings import RatingsUpload
+from heurlib.inputs.judgements.reader import Judgements
 from heurlib.report import pages
 
 _ITEMS_SHOWN, _LABELS_SHOWN = 10, 12
@@ -52,7 +52,7 @@ def _details(
 
 
 def render(
-    upload: RatingsUpload,
+    upload: Judgements,
     found: Mapping[str, pd.DataFrame],
     pools: pd.DataFrame,
     settings: Settings,
@@ -67,7 +67,7 @@ def render(
     return pages.render(
         "comparing",
         "compare.html.j2",
-        source=upload.name,
+        source=upload.table.name,
         headlines=headlines,
         warnings=warnings,
         pools=pools.to_dict("index"),
@@ -77,7 +77,7 @@ def render(
         shares=found["classes"].pivot(index="class", columns="community", values="share"),
         understood=upload.understood,
         notes=notes,
-        left_out=account.left_out_lines(upload.left_out),
+        left_out=account.left_out_lines(upload.table.rows_left_out()),
         inter=_by_measure(agreement[agreement.kind == "between raters"]),
         intra=_by_measure(agreement[agreement.kind == "within a rater"]),
         settings=settings,

@@ -7,11 +7,13 @@ import numpy as np
 
 from heurlib import parameters
 from heurlib.comparing import report, tables, wording
+from heurlib.comparing.ratings import as_ratings, check_communities, doubts, kept, notes_on
 from heurlib.comparing.result import Comparison
 from heurlib.errors import HeurlibError
-from heurlib.inputs import account, other_raters, own_ratings, rating_scales
+from heurlib.inputs import account, files, roles
 from heurlib.inputs.files import Source, paths, values
-from heurlib.inputs.own_ratings import RatingsUpload
+from heurlib.inputs.judgements import reader, second_opinions
+from heurlib.inputs.judgements.scales import Codes
 from heurlib.raters.gold import GoldRule
 
 _log = logging.getLogger("heurlib")
@@ -21,10 +23,13 @@ _FEWEST_DRAWS, _MOST_DRAWS = 199, 1999
 
 
 def _settings(
-    upload: RatingsUpload, margin: float | None, error: float | None, seed: int
+    upload: reader.Judgements, margin: float | None, error: float | None, seed: int
 ) -> tables.Settings:
-    ratings, reading = upload.ratings, upload.reading
-    width = rating_scales.width(ratings.rating, reading)
+    ratings, reading, width = (
+        as_ratings(upload.rows),
+        upload.reading,
+        upload.reading.width(upload.rows.label),
+    )
     if margin and margin >= width:
         raise HeurlibError(
             f"A margin of {margin:g} spans the whole scale, which is {width:g} wide."
@@ -52,6 +57,8 @@ def compare(
     allowance: float = 0.1,
     error: float | None = None,
     seed: int = 0,
+    keep: str | None = None,
+    encoding: str | None = None,
 ) -> Comparison:
     """Say whether pools of raters give the same gold standard, and whether a model can stand in.
 
@@ -61,7 +68,9 @@ def compare(
     labels from low to high, and `unordered` says that the ratings are classes. `systems` holds
     scores per item, and `candidates` the ratings of would-be stand-ins, who get an `allowance`.
     `margin` is the gap that still counts as agreement, and `error` the error wanted of an item's
-    mean. Both are a tenth of the scale by default. docs/compare.md has the details.
+    mean. Both are a tenth of the scale by default. Of a rater's repeated ratings, `keep` takes
+    the "earliest" or the "latest". `encoding` is that of the text files, if it is known.
+    docs/compare.md has the details.
     """
     parameters.check_values({"seed": seed})
     for name, points in {"error": error, "margin": margin}.items():
@@ -70,21 +79,31 @@ def compare(
     if not 0 <= allowance < 1:
         raise HeurlibError(f"allowance must be from 0 to under 1, such as 0.1, not {allowance}.")
     _log.info("[1/3] Reading")
-    columns, codes = columns or {}, values.as_texts(missing)
-    upload = own_ratings.read(
-        data, columns, raters, scale, header=header, missing=codes, unordered=unordered
+    columns = columns or {}
+    usual = [*roles.usual_names(*roles.OF_JUDGEMENTS, second_opinions.CANDIDATE), "word1", "word2"]
+
+    def table_of(source: Source, header: Sequence[str] | None = None) -> files.Table:
+        return files.read(source, [*usual, *columns.values()], header, encoding)
+
+    codes = Codes(values.as_texts(scale), values.as_texts(missing), unordered)
+    listed = None if raters is None else table_of(raters)
+    upload = reader.read(
+        table_of(data, header), columns, codes, keep=keep, pools=True, raters=listed
     )
-    ratings, reading, notes = upload.ratings, upload.reading, list(upload.notes)
+    check_communities(upload)
+    upload = upload.without_repeats() if keep else upload
+    ratings, reading, notes = as_ratings(upload.rows), upload.reading, notes_on(upload)
+    left_out = upload.table.rows_left_out()
     sides, by_system, stand_ins = list(upload.side_files), None, None
     if systems is not None:
-        sides.append(side := other_raters.systems(systems, upload))
+        sides.append(side := second_opinions.systems(table_of(systems), upload))
         by_system = side.rows.pivot(index="item_id", columns="system", values="score")
         notes.append(f"Systems: {side.note}")
     if candidates is not None:
-        sides.append(side := other_raters.candidates(candidates, upload, columns, codes))
-        stand_ins = side.rows
+        sides.append(side := second_opinions.candidates(table_of(candidates), upload))
+        stand_ins = as_ratings(side.rows)
         notes.append(f"Candidates: {side.note}")
-    _log.info(account.printed(upload.understood, notes, upload.kept, upload.left_out))
+    _log.info(account.printed(upload.understood, notes, kept(ratings), left_out))
     settings = _settings(upload, margin, error, seed)
 
     _log.info("[2/3] Comparing %s ratings", f"{len(ratings):,}")
@@ -95,17 +114,17 @@ def compare(
     pools = tables.pool_sizes(ratings, found["agreement"], settings)
 
     headlines = wording.headlines(found, pools, reading.higher_label)
-    warnings = rating_scales.doubts(ratings, reading)
+    warnings = doubts(upload)
     if by_system is not None and found["systems"].empty:
         warnings.append(
             "Systems are not ranked: that needs two pools, and 3 items that all systems scored."
         )
     html = report.render(upload, found, pools, settings, headlines, notes=notes, warnings=warnings)
-    if len(upload.left_out):
-        warnings.append(f"Left out, and listed in left_out.csv: {len(upload.left_out):,}.")
+    if len(left_out):
+        warnings.append(f"Left out, and listed in left_out.csv: {len(left_out):,}.")
     return Comparison(
         **found,
-        left_out=upload.left_out,
+        left_out=left_out,
         side_rows_left_out=account.side_rows_left_out(sides),
         _inputs=paths(data),
         _side_files=[*paths(raters), *paths(systems), *paths(candidates)],

@@ -8,7 +8,7 @@ import pandas as pd
 from heurlib.comparing import systems
 from heurlib.comparing.pair import compare_pair
 from heurlib.errors import HeurlibError
-from heurlib.inputs.rating_scales import Reading
+from heurlib.inputs.judgements.scales import Reading
 from heurlib.raters import agreement, equivalence, gold, pools
 from heurlib.raters.stand_ins import FEWEST_PEOPLE, alternative_annotator_test
 

@@ -11,17 +11,18 @@ import pandas as pd
 
 from heurlib import places
 from heurlib.errors import HeurlibError
-from heurlib.inputs import account, example_roles, files, rating_shapes
+from heurlib.inputs import account, files, roles
 from heurlib.inputs.account import SideFile
-from heurlib.inputs.files import Table, lists, roles, values
+from heurlib.inputs.files import Table, lists, values
+from heurlib.inputs.files.columns import key, listing
 
 _Reader = Callable[[Table, str], pd.Series]
 
 _GUESSES = "prediction predictions pred predicted ypred label answer output"
-_USUAL_IDS = {
-    "example_id": example_roles.USUAL["id"],
-    "annotator_id": example_roles.USUAL["annotator"],
-    "item_id": rating_shapes.USUAL["item"] + " id",
+_ID_ROLES = {
+    "example_id": roles.ID,
+    "annotator_id": roles.ANNOTATOR,
+    "item_id": roles.ITEM.also("id"),
 }
 
 
@@ -56,13 +57,31 @@ def known_ids(table: Table, column: str, ours: pd.Series) -> pd.Series:
     """The ids in this column as `ours` spells them, and missing where it has no such id."""
     lists.refuse_nested(table, [column])
     distinct = pd.Series(ours.unique())
-    spelling = distinct.set_axis(values.keywords(distinct))
+    spelling = distinct.set_axis(values.keywords(distinct).str.removesuffix(".0"))
     spelling = spelling[~spelling.index.duplicated(keep=False)]
     typed = values.texts(table.cells[column]).str.strip()
-    words = values.keywords(typed)
+    words = values.keywords(typed).str.removesuffix(".0")
     # Our own CSV files put an apostrophe before an id that a spreadsheet would run.
     loosely = words.map(spelling).fillna(words.str.removeprefix("'").map(spelling))
     return typed.where(typed.isin(distinct), loosely)
+
+
+def choices_for(
+    side: str, table: Table, chosen: roles.Chosen, always: Iterable[str] = ()
+) -> dict[str, str]:
+    """A side file's columns: those named as `side.role`, and the main file's where it has them."""
+    shared = {
+        role: name
+        for role, name in chosen.items()
+        if "." not in role and (role in always or set(name.split(",")) <= set(table.cells))
+    }
+    return shared | {
+        r.removeprefix(f"{side}."): n for r, n in chosen.items() if r.startswith(f"{side}.")
+    }
+
+
+def missing(side: str, table: Table, role: roles.Role) -> HeurlibError:
+    return roles.missing(table, replace(role, name=f"{side}.{role.name}"))
 
 
 def accounted(table: Table, rows: pd.DataFrame) -> SideFile:
@@ -73,35 +92,28 @@ def accounted(table: Table, rows: pd.DataFrame) -> SideFile:
     return SideFile(rows, note, left_out if table.files else left_out.assign(file=table.source))
 
 
-def _join_column(table: Table, ours: pd.Series) -> tuple[str, pd.Series]:
-    what = str(ours.name)
-    matches = [name for name in table.cells if roles.key(name) in _USUAL_IDS[what].split()]
-    if len(matches) != 1:
-        raise HeurlibError(
-            f"{table.source} needs one column {what}. It has {roles.listing(table.cells)}."
-        )
-    ids = known_ids(table, matches[0], ours)
-    if ids.isna().all():
-        raise table.fault(
-            ids.index[0],
-            matches[0],
-            f"is no known {what}, nor is any other. They look like {ours.iloc[0]!r}.",
-        )
-    return matches[0], ids
-
-
-def _read(source: files.Source, ours: pd.Series, kind: str, value: str, cells: _Reader) -> SideFile:
+def _read(
+    source: files.Source | Table, ours: pd.Series, kind: str, value: str, cells: _Reader
+) -> SideFile:
     """Rows of id, kind and value, from such a file or from one with a column per kind.
 
     `ours` has the ids that are known, and `cells` reads a column of values.
     """
     what = str(ours.name)
-    table = files.read(source, [*_USUAL_IDS[what].split(), kind, value])
-    joined, ids = _join_column(table, ours)
+    table = files.read(source, [*roles.usual_names(_ID_ROLES[what]), kind, value])
+    if len(matches := roles.matching(table, _ID_ROLES[what])) != 1:
+        raise HeurlibError(
+            f"{table.source} needs one column {what}. It has {listing(table.cells)}."
+        )
+    if (ids := known_ids(table, joined := matches[0], ours)).isna().all():
+        problem = f"is no known {what}, nor is any other. They look like {ours.iloc[0]!r}."
+        raise table.fault(ids.index[0], joined, problem)
     wanted = {kind: kind, value: value}
     if kind == "system":
         wanted = {kind: "system model", value: "score label"}
-    kinds, held = (roles.find(table, role, names, {}) for role, names in wanted.items())
+    kinds, held = (
+        roles.find(table, roles.Role(role, "", names), {}) for role, names in wanted.items()
+    )
     if held and kinds:
         names = values.texts(table.cells[kinds])
         named = {held: names.map(_slugs(names.unique()))}
@@ -122,7 +134,7 @@ def _read(source: files.Source, ours: pd.Series, kind: str, value: str, cells: _
 
 
 def _whether_right(table: Table, column: str) -> pd.Series:
-    if roles.key(column) in _GUESSES.split():
+    if key(column) in _GUESSES.split():
         raise HeurlibError(
             f"{table.source}: the column '{column}' looks like the model's answers. Give "
             "whether it was right instead, in a column 'correct'."
@@ -151,7 +163,7 @@ def scores(source: files.Source, examples: pd.DataFrame) -> SideFile:
 
 
 def system_scores(
-    source: files.Source, ratings: pd.DataFrame, cells: _Reader = values.numbers
+    source: files.Source | Table, ratings: pd.DataFrame, cells: _Reader = values.numbers
 ) -> SideFile:
     """Each system's score for each item, which `cells` reads from a column."""
     return _read(source, ratings.item_id, "system", "score", cells)

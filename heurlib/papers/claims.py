@@ -79,7 +79,7 @@ _CASCADING_BIASES = (
     ),
     Claim(
         id="cb.skimming",
-        source="section 5, figure 2",
+        source="section 5, which counts the skimmer among its biased solvers",
         notebook="04_biased_models",
         sentence="Those questions are also easier for a person who only skims the passage.",
         measure=_SOLVED_GAP,
@@ -92,7 +92,7 @@ _CASCADING_BIASES = (
         source="section 5, figure 4",
         notebook="04_biased_models",
         sentence="The more shortcuts a writer takes, the better some biased models do.",
-        measure="Correlation of careful work with each model's accuracy",
+        measure="Correlation of careful work, which is few shortcuts, with each model's accuracy",
         sign=-1,
         some=True,
         published={
@@ -216,7 +216,8 @@ _TURKERS_SCHOLARS = (
         "as scholars.",
         measure="How far the two are apart, where 0 is the same",
         sign=0,
-        reported="similar means and rankings, apart from a few pairs",
+        published={"ranking": "ts.consensus.general.turker_scholar"},
+        reported="similar means, a Spearman of {}, and a few pairs that divide them",
     ),
     Claim(
         id="ts.level",

@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from heurlib.errors import HeurlibError
+
 _ABOUT = "heurlib wrote these files, and replaces them while they are unchanged."
 # The first release's ledgers held no list. These are the names that it wrote.
 _FIRST_RELEASE = {
@@ -39,7 +41,12 @@ class Ledger:
             stored = json.loads(path.read_bytes())
         except ValueError:
             return cls(path, {name: [] for name in _FIRST_RELEASE.get(tool, "").split()}, [])
-        return cls(path, stored["files"], stored["inputs"])
+        match stored:
+            case {"files": dict(files), "inputs": list(inputs)}:
+                return cls(path, files, inputs)
+        raise HeurlibError(
+            f"{path} is damaged, so we cannot tell which files there are ours. Use another --out."
+        )
 
     def write(self) -> None:
         """Replace the stored ledger, in one move."""

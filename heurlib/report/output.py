@@ -1,7 +1,9 @@
 """The one way to write a folder of results: whole files, and never at the cost of anyone else's."""
 
+import errno
 import logging
 import os
+import shutil
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
@@ -16,6 +18,8 @@ from heurlib.report.ledger import Ledger
 
 _log = logging.getLogger("heurlib")
 _LOCK = ".heurlib-lock"
+_SCRATCH = ".heurlib-scratch-"
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 # The environment variable in which a command tells its kernels which folder it has locked for them.
 LOCKED_FOLDER = "HEURLIB_LOCKED_FOLDER"
 # Long enough for a notebook beside this one to move its files into place.
@@ -32,6 +36,11 @@ class OutputFolder:
 
     def __init__(self, path: Path, tool: str) -> None:
         self.path, self._tool = path, tool
+        try:
+            path.stat()
+        except OSError as error:
+            if error.errno == errno.ELOOP:
+                raise HeurlibError(f"{path} is a loop of links. Use another --out.") from error
 
     @property
     def ledger(self) -> Ledger:
@@ -69,7 +78,12 @@ class OutputFolder:
             raise HeurlibError(
                 f"Another heurlib is writing to {self.path}. Wait for it, or use another --out."
             ) from error
-        except OSError as error:
+        except (OSError, NotImplementedError) as error:
+            if not isinstance(error, OSError) or error.errno in _NO_LOCKS:
+                raise HeurlibError(
+                    f"The disk of {self.path} cannot lock files, as happens on some network disks. "
+                    "Use an --out on a local disk."
+                ) from error
             raise HeurlibError(
                 f"Cannot write to {self.path}: {error.strerror or error}. Earlier results are "
                 "whole. Make room or allow it, and run it again."
@@ -83,7 +97,11 @@ class OutputFolder:
             with self.explaining_failures():
                 self.path.mkdir(parents=True, exist_ok=True)
                 if not self.is_locked_for_us:
-                    held.enter_context(FileLock(lock_file, is_singleton=True).acquire(seconds))
+                    lock = FileLock(lock_file, is_singleton=True)
+                    held.enter_context(lock.acquire(seconds))
+                    # Whoever gets the lock afresh knows that any scratch is from a killed command.
+                    for scratch in self.path.glob(f"{_SCRATCH}*") if lock.lock_counter == 1 else ():
+                        shutil.rmtree(scratch, ignore_errors=True)
             try:
                 yield
             finally:
@@ -183,7 +201,7 @@ class OutputFolder:
         with (
             self.locked(),
             self.explaining_failures(),
-            TemporaryDirectory(prefix=".", dir=self.path) as scratch,
+            TemporaryDirectory(prefix=_SCRATCH, dir=self.path) as scratch,
         ):
             yield Path(scratch)
             if inputs is not None:

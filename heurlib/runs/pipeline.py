@@ -113,7 +113,8 @@ def _run_steps(
     def start(notebook: Path) -> Execution | None:
         is_reused = reusing is not None and reuse.take(notebook, plan[notebook], folder, reusing)
         progress = f"[{next(start_numbers)}/{len(plan)}] {notebook.stem}{' (reused)' * is_reused}"
-        tqdm.write(progress)  # above the bars of the notebooks that are running
+        # Above the running notebooks' bars. One that has just closed leaves the cursor far right.
+        tqdm.write("\r" * sys.stdout.isatty() + progress)
         sys.stdout.flush()
         if is_reused:
             return None

@@ -9,8 +9,9 @@ from heurlib.data import cascading_biases
 from heurlib.data.simulator import simulate
 from heurlib.data.tables import Study
 from heurlib.errors import HeurlibError
-from heurlib.inputs import account, own_examples, side_files
-from heurlib.inputs.files.roles import parse_choices
+from heurlib.inputs import account, side_files
+from heurlib.inputs.examples import reader as own_examples
+from heurlib.inputs.roles import parse_choices
 
 
 def _with_side_files(upload: own_examples.Upload, path: Path, scores: str, labels: str) -> Study:

@@ -3,7 +3,7 @@
 import calibration
 import pytest
 
-from heurlib.inputs import own_examples
+from heurlib.inputs.examples import reader as own_examples
 from heurlib.runs.studies import load_study
 
 

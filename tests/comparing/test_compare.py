@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from judging import ratings_in
 
 import heurlib
 from heurlib import HeurlibError, cli
 from heurlib.comparing import run as comparison
-from heurlib.inputs import own_ratings
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +36,7 @@ def long():
 
 
 def core(data, **options):
-    ratings = own_ratings.read(data, options.pop("columns", {}), **options).ratings
+    ratings = ratings_in(data, options.pop("columns", {}), **options)
     return ratings.sort_values(["rater_id", "item_id"]).drop(columns="repeat").to_numpy().tolist()
 
 
@@ -78,9 +78,7 @@ def test_wide_files_and_a_file_of_raters_give_the_same_ratings(long):
 )
 def test_labels_keep_their_order(long, labels, scale):
     places = np.arange(len(long)) % len(labels)
-    found = own_ratings.read(
-        long.assign(rating=np.array(labels)[places]), {}, scale=scale
-    ).ratings.rating
+    found = ratings_in(long.assign(rating=np.array(labels)[places]), {}, scale=scale).rating
     assert (found - found.min()).tolist() == places.tolist()
 
 

@@ -80,7 +80,11 @@ def test_too_few_shared_items_cannot_tell():
 @pytest.mark.parametrize(
     ("people", "models", "message"),
     [
-        (PEOPLE, LONG.assign(item_id="x" + LONG.item_id), "no rating of the people's items"),
+        (
+            PEOPLE,
+            LONG.assign(item_id="x" + LONG.item_id),
+            "no candidate label for the people's items",
+        ),
         (PEOPLE[PEOPLE.rater_id < "a2"], LONG, "3 or more raters"),
         (PEOPLE.assign(rating="kind " + PEOPLE.rating.astype(str)), LONG, "none of the classes"),
     ],
@@ -110,5 +114,5 @@ def test_a_label_that_was_only_shown_is_no_rating():
     rows = pd.DataFrame(
         {"WorkerId": list("abab"), "item": [1, 1, 2, 2], "Input.label": list("xxyy")}
     )
-    with pytest.raises(heurlib.HeurlibError, match="'rating'"):
+    with pytest.raises(heurlib.HeurlibError, match="'label'"):
         heurlib.compare(rows)

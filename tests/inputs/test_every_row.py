@@ -6,8 +6,10 @@ import json
 import pandas as pd
 import pytest
 from hypothesis import given, settings, strategies as st
+from judging import judgements
 
-from heurlib.inputs import own_examples, own_ratings, side_files
+from heurlib.inputs import side_files
+from heurlib.inputs.examples import reader as own_examples
 
 quick = settings(max_examples=6, derandomize=True, deadline=None)
 WRITERS = {
@@ -154,8 +156,8 @@ SHAPES = {
 @given(st.data())
 def test_ratings_in_every_shape(shape, data):
     table = drawn(data, *SHAPES[shape])
-    upload = own_ratings.read(table, {}, missing=["-1"])
-    check(upload.rows, upload.left_out, len(table), 1)
+    upload = judgements(table, {}, missing=["-1"])
+    check(upload.table.rows, upload.table.rows_left_out(), len(table), 1)
 
 
 @pytest.mark.parametrize("kind", ["predictions", "scores", "labels", "system_scores", "raters"])
@@ -166,7 +168,7 @@ def test_side_files(kind, cells):
     table = pd.DataFrame({"id": listed, "x": ["1", "0", *cells]})
     if kind == "raters":
         ratings = pd.DataFrame({"rater": known, "item": "i", "rating": 1})
-        (side,) = own_ratings.read(ratings, {}, table.rename(columns={"id": "rater"})).side_files
+        (side,) = judgements(ratings, {}, table.rename(columns={"id": "rater"})).side_files
     else:
         ours = pd.DataFrame(dict.fromkeys(["example_id", "annotator_id", "item_id"], known))
         named = table.rename(columns={"id": "worker"}) if kind == "scores" else table

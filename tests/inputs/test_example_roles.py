@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from heurlib import HeurlibError, audit
-from heurlib.inputs import own_examples
+from heurlib.inputs.examples import reader as own_examples
 
 WRITTEN = pd.DataFrame({"worker": list("aabb"), "question": ["Who?", "Why?", "How?", "When?"]})
 SHOWN = ["Owls hunt at night.", "Cats nap all day."] * 2
@@ -71,7 +71,7 @@ def test_hours_are_a_unit():
 @pytest.mark.parametrize("name", ["text", "question"])
 def test_a_text_under_several_annotators_was_shown_and_not_written(name):
     table = WRITTEN[["worker"]].assign(**{name: SHOWN}, reply=REPLIES)
-    with pytest.raises(HeurlibError, match=r"100% .* --column question=reply"):
+    with pytest.raises(HeurlibError, match=r"most texts .* --column question=reply"):
         own_examples.read(table)
     for column, texts in {"reply": REPLIES, name: SHOWN}.items():
         assert own_examples.read(table, {"question": column}).examples.question.tolist() == texts

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from heurlib import HeurlibError
-from heurlib.inputs import files, own_examples
+from heurlib.inputs import files
+from heurlib.inputs.examples import reader as own_examples
 
 
 def assignment(number, accepted, submitted, status="Submitted", **fields):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from heurlib import HeurlibError
-from heurlib.inputs import own_examples
+from heurlib.inputs.examples import reader as own_examples
 from heurlib.inputs.files import limits
 
 CLEAN = """worker_id,passage,question,option1,option2,option3,answer,seconds

@@ -6,7 +6,8 @@ import zipfile
 import pytest
 
 from heurlib import HeurlibError
-from heurlib.inputs import files, own_examples
+from heurlib.inputs import files
+from heurlib.inputs.examples import reader as own_examples
 from heurlib.inputs.files import limits
 
 HEADER = "worker,question,seconds\n"

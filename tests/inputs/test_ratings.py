@@ -6,9 +6,9 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from judging import ratings_in
 
 from heurlib import HeurlibError, cli, compare
-from heurlib.inputs import own_ratings
 
 LONG = pd.DataFrame(
     [(f"r{r}", f"Q{i}", (r + i * i) % 5 + 1, "ab"[r % 2]) for r in range(8) for i in range(1, 7)],
@@ -18,7 +18,7 @@ WIDE = LONG.pivot(index=["rater", "group"], columns="item", values="rating").res
 
 
 def read(table, raters=None, scale=(), missing=(), **chosen):
-    ratings = own_ratings.read(table, chosen, raters, scale, missing=missing).ratings
+    ratings = ratings_in(table, chosen, raters, scale, missing=missing)
     return sorted(ratings[["rater_id", "item_id", "rating", "community"]].to_numpy().tolist())
 
 
@@ -28,16 +28,16 @@ EXPECTED = sorted(LONG.to_numpy().tolist())
 @pytest.mark.parametrize("items", [2, 6])
 def test_a_long_file_with_unusual_names_is_not_read_as_wide(items):
     table = LONG.assign(item=LONG["item"].str[1:].astype(int)).query(f"item <= {items}")
-    unusual = table.rename(columns={"item": "orig", "rating": "response"})
-    with pytest.raises(HeurlibError, match=r"several rows for each rater.*--column item=NAME"):
+    unusual = table.rename(columns={"item": "orig", "rating": "given"})
+    with pytest.raises(HeurlibError, match=r"several rows for each annotator.*--column item=NAME"):
         read(unusual)
-    assert read(unusual, item="orig", rating="response") == read(table)
+    assert read(unusual, item="orig", rating="given") == read(table)
 
 
 def test_a_long_file_with_an_unusual_rater_column_is_not_read_as_wide():
     table = LONG.assign(rater=LONG.rater.str[1:].astype(int))
-    with pytest.raises(HeurlibError, match=r"several rows for each item.*--column rater=NAME"):
-        read(table.rename(columns={"rater": "who", "rating": "response"}))
+    with pytest.raises(HeurlibError, match=r"several rows for each item.*--column annotator=NAME"):
+        read(table.rename(columns={"rater": "who", "rating": "given"}))
 
 
 def test_a_wide_file_may_have_a_row_for_each_part_or_sitting():
@@ -57,7 +57,7 @@ def test_a_column_on_another_scale_is_not_taken_for_an_item():
 
 def test_an_item_column_that_does_not_tell_items_apart_is_refused():
     table = LONG.rename(columns={"item": "system"}).assign(task="fluency")
-    with pytest.raises(HeurlibError, match="--column item=A,B"):
+    with pytest.raises(HeurlibError, match="--column 'item=task,system'"):
         read(table)
     assert read(table, item="system") == EXPECTED
 
@@ -212,10 +212,10 @@ def test_what_was_understood_is_printed_before_the_verdict(tmp_path, capsys):
     cli.main(["compare", str(tmp_path / "a.csv"), *flags])
     account, verdict = capsys.readouterr().out.split("a against b")
     for line in (
-        "rater: 'judge'",
-        "rating: 'score', read as numbers from 1 to 5",
+        "annotator: 'judge'",
+        "label: 'score', read as numbers from 1 to 5",
         "Kept: 47 ratings of 6 items, by 8 raters (4 in 'a', 4 in 'b').",
-        "1 left out: its rating is named by --missing (row 1).",
+        "1 left out: its label is named by --missing (row 1).",
     ):
         assert line in account
     assert "Open" in verdict

@@ -84,7 +84,7 @@ def test_a_method_that_fails_its_control_gives_no_verdict():
 def test_every_published_effect_exists_and_has_its_claims_sign():
     for claim in claims.CLAIMS.values():
         # The paper's table has the other sign for this one, by a hundredth of a point.
-        sign = 1 if claim.id == "cb.random_splits" else claim.sign
+        sign = 1 if claim.id == "cb.random_splits" else claim.sign or 1
         assert all(sign * effect > 0 for effect in claim.papers_effects.values())
 
 

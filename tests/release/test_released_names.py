@@ -92,10 +92,9 @@ def test_the_released_manuals_example_runs():
 
 
 def test_released_constants_and_switches_keep_their_meaning():
-    from heurlib.communities import survey
+    from heurlib.communities import agreement, survey
     from heurlib.models.entities import DEFAULT_TAGGER
     from heurlib.models.vectors import DEFAULT_SOURCE
-    from heurlib.raters import agreement
 
     assert DEFAULT_SOURCE == {"quick": "none", "cpu": "train", "gpu": "crawl"}
     assert DEFAULT_TAGGER["quick"] == "rule"

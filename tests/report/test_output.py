@@ -1,11 +1,12 @@
 """Only files that we recorded as ours are ever replaced or deleted."""
 
+import errno
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
-from commands import contents
+from commands import contents, heurlib_here
 
 import heurlib
 from heurlib import HeurlibError, cli
@@ -156,3 +157,37 @@ def test_refused_input_leaves_no_folder(tmp_path):
         file = ratings(tmp_path / "a.csv")
         cli.main(["audit", file, "--job", "writing", "--out", str(tmp_path / "out")])
     assert not (tmp_path / "out").exists()
+
+
+def test_scratch_from_a_killed_command_is_cleared_by_the_next(tmp_path):
+    (tmp_path / ".heurlib-scratch-abc").mkdir()
+    (tmp_path / ".mine").mkdir()
+    with OutputFolder(tmp_path, "audit").writing() as outer:
+        with OutputFolder(tmp_path, "audit").writing():
+            pass
+        assert outer.exists()
+    assert [path.name for path in tmp_path.iterdir() if path.is_dir()] == [".mine"]
+
+
+def raising(error):
+    def call(*_, **__):
+        raise error
+
+    return call
+
+
+@pytest.mark.parametrize("fault", ["loop of links", "damaged", "cannot lock", "out of memory"])
+def test_a_fault_of_the_machine_or_the_folder_is_named(tmp_path, monkeypatch, fault):
+    (tmp_path / "a.csv").write_text("item,worker,label\n1,a,x\n1,b,y\n")
+    out = tmp_path / "out"
+    if fault == "loop of links":
+        out.symlink_to(out)
+    elif fault == "damaged":
+        out.mkdir()
+        (out / ".heurlib-audit").write_text("{}")
+    elif fault == "cannot lock":
+        monkeypatch.setattr("fcntl.flock", raising(OSError(errno.ENOLCK, "No locks available")))
+    else:
+        monkeypatch.setattr("heurlib.inputs.files.read", raising(MemoryError()))
+    done = heurlib_here("audit", "a.csv", "--out", out, cwd=tmp_path)
+    assert done.returncode == 2 and fault in done.stderr

@@ -14,7 +14,8 @@ from heurlib.collect.tasks.base import AnswerError, Content, Form, Progress, Tas
 from heurlib.collect.tasks.writing import as_example
 from heurlib.data.tables import LABELS
 from heurlib.errors import HeurlibError
-from heurlib.inputs import files, own_examples
+from heurlib.inputs import files
+from heurlib.inputs.examples import reader as own_examples
 
 _FIELDS = ["example_id", "passage", "question", "options", "answer"]
 _NOBODY = "(writer)"

@@ -10,8 +10,9 @@ from heurlib.collect import config
 from heurlib.collect.store import Assignment, Store
 from heurlib.collect.tasks import base
 from heurlib.collect.tasks.base import Content, Form, Progress, Task
+from heurlib.collect.tasks.fixed_files import filled_column
 from heurlib.inputs import files
-from heurlib.inputs.files import roles, values
+from heurlib.inputs.files import values
 
 OUTCOMES = ["correct", "intuitive", "other"]
 _TESTS = ["numerical", "verbal"]
@@ -34,7 +35,7 @@ _DOUBT = re.compile(r"\b(not|no|never|or|half|cents?|minus)\b|n't")
 
 def read_items(path: Path) -> list[dict[str, str]]:
     table = files.read(path, _COLUMNS)
-    columns = {role: roles.filled(table, role) for role in _COLUMNS}
+    columns = {role: filled_column(table, role) for role in _COLUMNS}
     items = {role: values.keywords(table.cells[name]) for role, name in columns.items()}
     items["question"] = values.texts(table.cells[columns["question"]])
     if (unknown := ~items["test"].isin(_TESTS)).any():

@@ -8,9 +8,10 @@ from heurlib.collect import config
 from heurlib.collect.store import Assignment
 from heurlib.collect.tasks import base
 from heurlib.collect.tasks.base import Content, Form, Progress, Task
+from heurlib.collect.tasks.fixed_files import filled_column
 from heurlib.errors import HeurlibError
 from heurlib.inputs import files
-from heurlib.inputs.files import roles, values
+from heurlib.inputs.files import values
 
 EDUCATION = ["School", "Undergraduate degree", "Graduate degree", "Prefer not to say"]
 _COLUMNS = ["first", "second", "field", "estimate"]
@@ -25,7 +26,7 @@ _CHECKS = [
 def read_pairs(path: Path) -> dict[str, list[Content]]:
     """Pairs by field. `rank` is the estimate's place within the field, from 0 to 1."""
     table = files.read(path, _COLUMNS)
-    columns = {role: roles.filled(table, role) for role in _COLUMNS}
+    columns = {role: filled_column(table, role) for role in _COLUMNS}
     rows = table.cells[[]].assign(
         first=values.texts(table.cells[columns["first"]]).str.strip(),
         second=values.texts(table.cells[columns["second"]]).str.strip(),

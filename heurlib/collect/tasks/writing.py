@@ -7,10 +7,10 @@ from heurlib.collect import config
 from heurlib.collect.store import Assignment, Store
 from heurlib.collect.tasks import base
 from heurlib.collect.tasks.base import AnswerError, Content, Form, Progress, Task
+from heurlib.collect.tasks.fixed_files import filled_column
 from heurlib.heuristics.words import split_words
-from heurlib.inputs import files
-from heurlib.inputs.example_roles import USUAL
-from heurlib.inputs.files import roles, values
+from heurlib.inputs import files, roles
+from heurlib.inputs.files import values
 
 _LONGEST_LOG = 50_000
 INPUT_KINDS = ["typed", "pasted", "composed"]
@@ -18,9 +18,9 @@ LOGS = ["seconds", "keystrokes", *(f"characters_{kind}" for kind in INPUT_KINDS)
 
 
 def read_passages(path: Path, settings: config.Writing) -> list[str]:
-    usual = f"{USUAL['passage']} text"
+    usual = f"{roles.PASSAGE.usual} text"
     table = files.read(path, [*usual.split(), "id"])
-    column = roles.filled(table, "passage", usual)
+    column = filled_column(table, "passage", usual)
     passages = values.texts(table.cells[column]).str.strip()
     words = passages.map(lambda passage: len(split_words(passage)))
     if (odd := ~words.between(settings.min_words, settings.max_words)).any():

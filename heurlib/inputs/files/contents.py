@@ -12,7 +12,7 @@ import chardet
 
 from heurlib.errors import HeurlibError
 from heurlib.inputs.files import limits
-from heurlib.inputs.files.roles import listing
+from heurlib.inputs.files.columns import listing
 
 # Unicode, and what Excel writes as plain CSV on the Windows of each region.
 _ENCODINGS = [
@@ -28,9 +28,12 @@ class Content:
     source: str
     suffix: str
     data: bytes
+    stated_encoding: str | None = None
 
     @cached_property
     def encoding(self) -> str:
+        if self.stated_encoding:
+            return self.stated_encoding
         found = chardet.detect(
             self.data, max_bytes=len(self.data) + 1, include_encodings=_ENCODINGS
         )
@@ -77,9 +80,12 @@ def contents(path: Path) -> Iterator[Content]:
         case ".zip":
             yield from _zipped(path)
         case ".gz":
-            with gzip.open(path) as file:
-                data = file.read(limits.DOCUMENT_BYTES + 1)
-            limits.check(len(data), limits.DOCUMENT_BYTES, "bytes when unpacked", str(path))
-            yield Content(str(path), _suffix(path.stem), data)
+            with gzip.open(path) as file, io.BytesIO() as data:
+                # In pieces, because one read would first allocate all that it is allowed.
+                while data.write(file.read(2**20)):
+                    limits.check(
+                        data.tell(), limits.DOCUMENT_BYTES, "bytes when unpacked", str(path)
+                    )
+                yield Content(str(path), _suffix(path.stem), data.getvalue())
         case suffix:
             yield Content(str(path), suffix, path.read_bytes())

@@ -13,8 +13,8 @@ import pandas as pd
 
 from heurlib.errors import HeurlibError
 from heurlib.inputs.files import limits, qualtrics, values
+from heurlib.inputs.files.columns import key, listing
 from heurlib.inputs.files.contents import Content
-from heurlib.inputs.files.roles import key, listing
 from heurlib.inputs.files.table import Table
 
 Row = list[str]

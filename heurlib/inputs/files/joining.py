@@ -6,7 +6,7 @@ import pandas as pd
 
 from heurlib.errors import HeurlibError
 from heurlib.inputs.files import limits, values
-from heurlib.inputs.files.roles import listing
+from heurlib.inputs.files.columns import listing
 from heurlib.inputs.files.table import ROWS_PER_FILE, Table
 
 

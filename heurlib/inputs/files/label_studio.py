@@ -10,13 +10,17 @@ from heurlib.inputs.files.records import opened_out
 from heurlib.inputs.files.table import Table
 
 _OTHER_INPUTS = {"image", "audio", "video", "ocr", "captioning", "passage", "document", "context"}
+_OWN_COLUMNS = {"id", "annotator", "lead_time", "created_at", "updated_at", "was_cancelled"}
+# A result with one of these marks a part of the item.
+_PLACES = {"start", "x", "points", "rle", "ranges"}
+_SPAN = rf"""^\[?\{{.*["'](?:{"|".join(_PLACES)})["']:"""
 
 
 def _single(value: Any) -> Any:
     """`{"choices": ["x"]}`, `{"text": ["x"]}` and `[{"rating": 3}]` each hold one value."""
     if isinstance(value, list) and len(value) == 1:
         return _single(value[0])
-    if isinstance(value, dict):
+    if isinstance(value, dict) and _PLACES.isdisjoint(value):
         for kind in ("choices", "text", "rating", "number", "selected"):
             if kind in value:
                 return _single(value[kind])
@@ -33,7 +37,7 @@ def _row(task: dict[str, Any], annotation: dict[str, Any]) -> dict[str, Any]:
         **about,
         "data": task["data"],
         **{
-            r["from_name"]: _single(r["value"])
+            r["from_name"]: _single(r["value"]) if _PLACES.isdisjoint(r["value"]) else [r["value"]]
             for r in annotation.get("result") or []
             if "from_name" in r
         },
@@ -83,7 +87,12 @@ def unpack(table: Table) -> Table:
         table = table.without(
             values.truths(table.cells.was_cancelled) == 1, "skipped by the annotator"
         )
-    known = {"annotator": "annotator", "rater": "annotator", "seconds": "lead_time"}
+    known = {"annotator": "annotator", "seconds": "lead_time"}
     if "created_at" in table.cells:
         known["order"] = "created_at"
-    return table.reshaped(table.cells, **known).noting("This is a Label Studio export.")
+    entered = frozenset(table.cells) - _OWN_COLUMNS
+    spans = frozenset(
+        name for name in entered if values.texts(table.cells[name]).str.contains(_SPAN).any()
+    )
+    table = replace(table.reshaped(table.cells, **known), entered=entered, spans=spans)
+    return table.noting("This is a Label Studio export.")

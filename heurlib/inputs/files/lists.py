@@ -52,7 +52,11 @@ def one_row_each(table: Table, people: str, answers: str, others: Iterable[str])
     """
     if not any(map(_is_nested, table.cells[people].tolist())):
         return table
-    decoded = {name: table.cells[name].map(_as_list) for name in (people, answers, *others)}
+    # Each answer's status, such as `draft`, may stand in a list beside it.
+    statuses = [name for name in table.cells if name in ("status", f"{answers}.status")]
+    decoded = {
+        name: table.cells[name].map(_as_list) for name in (people, answers, *others, *statuses)
+    }
     sizes = _lengths(decoded[people])
     if (unequal := sizes != _lengths(decoded[answers])).any():
         raise table.fault(

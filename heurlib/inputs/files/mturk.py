@@ -7,8 +7,8 @@ from dataclasses import replace
 import pandas as pd
 
 from heurlib.inputs.files import one_hot, times, values
+from heurlib.inputs.files.columns import key
 from heurlib.inputs.files.records import opened_out
-from heurlib.inputs.files.roles import key
 from heurlib.inputs.files.table import Table
 
 _NUMBERED = re.compile(r"((?:Input|Answer)\.\D*?)[_-]?(\d{1,4})((?:[_.-]\D.*)?)")
@@ -86,7 +86,9 @@ def _one_row_per_item(table: Table) -> Table:
         )
         for at in range(size)
     ]
-    table = table.reshaped(pd.concat(items).sort_index(kind="stable"))
+    table = table.reshaped(
+        pd.concat(items).sort_index(kind="stable"), **{"place on page": "item_on_page"}
+    )
     return table.noting(f"Each row holds {size} items, and is read as {size} examples.")
 
 
@@ -103,7 +105,7 @@ def unpack(table: Table) -> Table:
             return f"{side.capitalize()}.{'taskAnswers' if key(rest) == 'taskanswers' else rest}"
         return spelling.get(key(name), name)
 
-    known = {"annotator": "WorkerId", "rater": "WorkerId"}
+    known = {"annotator": "WorkerId"}
     table = replace(table, cells=table.cells.rename(columns=respelt), known=known)
     table = table.noting("This is a Mechanical Turk batch file.")
     if "AssignmentId" in table.cells:
@@ -119,4 +121,6 @@ def unpack(table: Table) -> Table:
     # Mechanical Turk writes {} for a field that was left empty.
     emptied = {n: table.cells[n].mask(values.texts(table.cells[n]) == "{}", "") for n in answers}
     cells = one_hot.collapsed(table.cells.assign(**emptied), answers)
-    return _one_row_per_item(table.reshaped(cells))
+    table = _one_row_per_item(table.reshaped(cells))
+    entered = frozenset(name for name in table.cells if name.startswith("Answer."))
+    return replace(table, entered=entered)

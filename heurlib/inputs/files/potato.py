@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from heurlib.inputs.files import one_hot
-from heurlib.inputs.files.roles import key
+from heurlib.inputs.files.columns import key
 from heurlib.inputs.files.table import Table
 
 
@@ -20,6 +20,4 @@ def unpack(table: Table) -> Table:
         columns=lambda name: re.sub(r"(?i)(?<=[:.])scale_(?=\d+$)|(:::|\.)text_box$", "", name)
     )
     cells = one_hot.collapsed(spelt, list(spelt), separator)
-    schemas = [name for name in cells if name not in spelt]
-    last_resort = {"rating": schemas[0]} if len(schemas) == 1 else {}
-    return replace(table.reshaped(cells), last_resort=last_resort)
+    return replace(table.reshaped(cells), entered=frozenset(cells) - set(spelt))

@@ -20,19 +20,29 @@ def unpack(table: Table) -> Table:
         return table
     decision = values.keywords(table.cells.answer)
     table = table.without(decision == "ignore", "skipped by the annotator")
-    # Where there is nothing to write or choose, accepting or rejecting is the rating itself.
-    rating = next(name for name in ("accept", "user_input", "answer") if name in columns)
-    if rating != "answer":
+    # In these views, the spans were only shown.
+    views = values.keywords(table.cells.get("_view_id", decision)).isin(
+        ["ner", "pos", "dep", "image", "classification", "choice"]
+    )
+    spans = (
+        frozenset() if views.all() else frozenset(columns & {"spans", "relations", "audio_spans"})
+    )
+    # Where there is nothing to write, choose or mark, accepting or rejecting is the label itself.
+    rating = next(
+        (name for name in ("accept", "user_input") if name in columns), "" if spans else "answer"
+    )
+    if rating not in ("answer", ""):
         table = table.without(decision == "reject", "the annotator rejected the task")
     if rating == "accept":
         table = table.reshaped(table.cells.assign(accept=table.cells.accept.map(_only_choice)))
     who = "_annotator_id" if "_annotator_id" in columns else "_session_id"
     item = "_task_hash" if "_task_hash" in columns else "_input_hash"
-    known = {"annotator": who, "rater": who, "question": "user_input", "rating": rating}
+    known = {"annotator": who, "question": "user_input", "label": rating}
     return replace(
         table.noting("This is a Prodigy export."),
         known={role: name for role, name in known.items() if name in columns},
         last_resort={"item": item},
-        shown=frozenset(["text", "options"]),
+        shown=frozenset(["text", "options", "label"]),
+        spans=spans,
         bookkeeping=frozenset(["answer"]),
     )

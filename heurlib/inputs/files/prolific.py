@@ -3,7 +3,7 @@
 import pandas as pd
 
 from heurlib.inputs.files import values
-from heurlib.inputs.files.roles import key
+from heurlib.inputs.files.columns import key
 from heurlib.inputs.files.table import Table
 
 

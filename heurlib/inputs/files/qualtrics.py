@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from heurlib.inputs.files import values
-from heurlib.inputs.files.roles import key
+from heurlib.inputs.files.columns import key
 from heurlib.inputs.files.table import Table
 
 _LEGACY_NAME = re.compile(r"v\d\d?")
@@ -90,7 +90,7 @@ def unpack(table: Table) -> Table:
     is_header = _is_header(table, column["responseid"])
     table = replace(
         table.noting("This is a Qualtrics export."),
-        last_resort=dict.fromkeys(["rater", "annotator"], column["responseid"]),
+        last_resort={"annotator": column["responseid"]},
         bookkeeping=_bookkeeping(table.cells[is_header]),
     )
     table = _without_trials(table.without(is_header, "a further header row"), column)

@@ -1,8 +1,10 @@
 """From files or a DataFrame to a table with one row per example or rating."""
 
+import codecs
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -21,9 +23,9 @@ from heurlib.inputs.files import (
     qualtrics,
     records,
 )
+from heurlib.inputs.files.columns import key
 from heurlib.inputs.files.contents import Content, contents
 from heurlib.inputs.files.joining import joined
-from heurlib.inputs.files.roles import key
 from heurlib.inputs.files.table import Table
 
 File: TypeAlias = str | PathLike[str]
@@ -47,11 +49,15 @@ def paths(source: Source | None) -> list[Path]:
 
 
 def _noting_encoding(table: Table, content: Content) -> Table:
-    if content.data.isascii() or content.encoding.lower().startswith("utf"):
+    if (
+        content.stated_encoding
+        or content.data.isascii()
+        or content.encoding.lower().startswith("utf")
+    ):
         return table
     return table.noting(
         f"{content.source} is not UTF-8, and is read as {content.encoding}. If letters look wrong, "
-        "save it as UTF-8."
+        "name the encoding with --encoding."
     )
 
 
@@ -73,33 +79,45 @@ def _table(content: Content, header: grids.Header) -> Table:
     )
 
 
-def _tables(files: list[Path], header: grids.Header) -> Iterator[Table]:
+def _tables(files: list[Path], header: grids.Header, encoding: str | None) -> Iterator[Table]:
     if not files or len({path.resolve() for path in files}) < len(files):
         raise HeurlibError("Name at least one file, and each file once.")
     for path in files:
         if not path.is_file():
             raise HeurlibError(f"There is no file {path}.")
         try:
-            yield from (_table(content, header) for content in contents(path))
+            for content in contents(path):
+                yield _table(replace(content, stated_encoding=encoding), header)
         except UnicodeError as error:
             raise HeurlibError(
-                f"{path} is in no encoding that we can tell. Save it again as UTF-8 "
-                "(in Excel: CSV UTF-8, or xlsx)."
+                f"{path} is not in {encoding or 'an encoding that we can tell'}. Name its own with "
+                "--encoding, or save it as UTF-8 (in Excel: CSV UTF-8, or xlsx)."
             ) from error
         except _DAMAGED as error:
             raise HeurlibError(f"{path} cannot be read as {path.suffix}: {error}") from error
 
 
 def read(
-    source: Source | Table, usual_names: Iterable[str], header: Sequence[str] | None = None
+    source: Source | Table,
+    usual_names: Collection[str],
+    header: Sequence[str] | None = None,
+    encoding: str | None = None,
 ) -> Table:
     """`usual_names` are columns that the caller expects; they help to find the header.
 
     `header` names the columns of a file that has none, as a list or with commas between them.
-    Several files are joined by column name. A table that was read before stays as it is.
+    Several files are joined by column name. If `file` is expected, that column names each row's.
+    A table that was read before stays as it is.
     """
     if isinstance(source, Table):
         return source
+    try:
+        if encoding and codecs.lookup(encoding).name == "utf-8":
+            encoding = "utf-8-sig"  # the same, but for a byte-order mark
+    except LookupError as error:
+        raise HeurlibError(
+            f"There is no encoding '{encoding}'. Try shift_jis, gbk or cp1252."
+        ) from error
     given = header.split(",") if header and isinstance(header, str) else list(header or ())
     if isinstance(source, pd.DataFrame):
         if given:
@@ -107,10 +125,17 @@ def read(
         table = records.from_frame(source, "The DataFrame")
     else:
         usual = {*map(key, usual_names), *_EXPORTS_NAMES} - {""}
-        table = joined(list(_tables(paths(source), grids.Header(usual, given))))
+        table = joined(list(_tables(paths(source), grids.Header(usual, given), encoding)))
+    if table.files and "file" in usual_names and "file" not in table.cells:
+        stems = [Path(file).stem for file in table.files]
+        names = stems if len(set(stems)) == len(stems) else table.files
+        by_row = table.located(table.rows).file.map(dict(zip(table.files, names, strict=True)))
+        table = replace(table, cells=table.cells.assign(file=by_row))
     for export in _EXPORTS:
         if not table.cells.empty:
             table = export.unpack(table)
     if table.cells.empty:
         raise HeurlibError(f"{table.source} has no rows of data.{table.why_left_out()}")
-    return table
+    # Mechanical Turk and Label Studio mark their inputs so, also in files that were cut down since.
+    inputs = {name for name in table.cells if name.startswith(("Input.", "data."))}
+    return replace(table, shown=table.shown | inputs)

@@ -21,7 +21,8 @@ class Table:
     `rows` numbers them as the file does, and `left_out` holds the rows set aside, under the reason.
     An export's layout can tell more. `known` maps roles to the columns that it settles, and
     `last_resort` to those that serve if no other does. `shown` are columns that the annotator only
-    read, and `bookkeeping` the tool's own, which get a role only when the user says so.
+    read, `entered` those in which they wrote or chose, and `spans` those in which they marked parts
+    of an item. `bookkeeping` are the tool's own, which get a role only when the user says so.
     """
 
     source: str
@@ -33,6 +34,8 @@ class Table:
     known: Mapping[str, str] = field(default_factory=dict)
     last_resort: Mapping[str, str] = field(default_factory=dict)
     shown: frozenset[str] = frozenset()
+    entered: frozenset[str] = frozenset()
+    spans: frozenset[str] = frozenset()
     bookkeeping: frozenset[str] = frozenset()
     semicolons: bool = False
     files: tuple[str, ...] = ()
@@ -42,6 +45,11 @@ class Table:
         """The source without its folders, for a report that may be passed on."""
         names = [PurePath(file).name for file in self.files or [self.source]]
         return names[0] + (f" and {len(names) - 1} more" if names[1:] else "")
+
+    @property
+    def not_shown(self) -> list[str]:
+        """The columns that may hold the annotators' own work, in a form that we can read."""
+        return [name for name in self.cells if name not in self.shown and name not in self.spans]
 
     def noting(self, note: str) -> "Table":
         """The table with one more note for the report."""
@@ -75,19 +83,21 @@ class Table:
         names = {"file": np.array(self.files, object)[file]} if self.files else {}
         return pd.DataFrame({"row": row} | names)
 
-    def rows_left_out(self, **columns: str) -> pd.DataFrame:
-        """Each one's `row` and `reason`, and under new names its cells in these `columns`."""
+    def rows_left_out(self, annotator: str = "") -> pd.DataFrame:
+        """Each one's `row` and `reason`. Given the column of the annotator, also `annotator_id`."""
         parts = [
-            pd.DataFrame({"row": rows.index, "reason": reason}).assign(
-                **{
-                    new: rows[old].to_numpy() if old in rows else None
-                    for new, old in columns.items()
+            pd.DataFrame(
+                {
+                    "row": rows.index,
+                    "reason": reason,
+                    "annotator_id": list(rows.get(annotator, [""] * len(rows))),
                 }
             )
             for reason, rows in self.left_out.items()
         ]
-        nothing = pd.DataFrame(columns=["row", "reason", *columns]).astype({"row": int})
+        nothing = pd.DataFrame(columns=["row", "reason", "annotator_id"]).astype({"row": int})
         listed = pd.concat(parts).sort_values("row", ignore_index=True) if parts else nothing
+        listed = listed if annotator else listed.drop(columns="annotator_id")
         return listed.assign(**self.located(listed.row))
 
     def why_left_out(self) -> str:

@@ -69,9 +69,20 @@ def keywords(column: pd.Series) -> pd.Series:
     )
 
 
+def ids(column: pd.Series) -> pd.Series:
+    """The cells as ids. Where whole numbers are written both ways, `101.0` is `101`."""
+    codes, distinct = pd.factorize(texts(column))
+    spelt = pd.Series(distinct, dtype=str).str.strip()
+    whole = spelt.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
+    if spelt.str.fullmatch(r"-?\d+").any() and not whole.str.fullmatch(r"-?\d+\.\d+").any():
+        spelt = whole
+    return spelt.take(codes).set_axis(column.index)
+
+
 def names(column: pd.Series) -> pd.Series:
     """Ids in which spellings that differ only in case or outer spaces take the commonest one."""
-    spelt, key = texts(column).astype(str).str.strip(), keywords(column)
+    spelt = ids(column)
+    key = keywords(spelt)
     usual = pd.DataFrame({"key": key, "name": spelt}).value_counts().reset_index()
     return key.map(usual.drop_duplicates("key").set_index("key").name).astype(str)
 
@@ -139,15 +150,14 @@ def as_texts(given: object) -> list[str]:
     return [as_text(value) for value in several]
 
 
+def as_numbers(words: pd.Series) -> pd.Series:
+    """Those of the `keywords` that are plainly numbers. The others are missing."""
+    pointed = words.str.replace("\N{MINUS SIGN}", "-").str.replace(",", ".")
+    return pd.to_numeric(pointed, errors="coerce").astype(float)
+
+
 def is_among(column: pd.Series, codes: Sequence[str]) -> pd.Series:
     """Which cells hold one of these values, in any letter case. `-1` is also `-1.0`."""
     words, wanted = keywords(column), pd.Series([plain(code) for code in codes], dtype=str)
-    if wanted.empty:
-        return words.isin([])
-    as_numbers = [
-        pd.to_numeric(
-            text.str.replace("\N{MINUS SIGN}", "-").str.replace(",", "."), errors="coerce"
-        )
-        for text in (words, wanted)
-    ]
-    return words.isin(wanted) | as_numbers[0].isin(as_numbers[1].dropna())
+    numbers = as_numbers(wanted).dropna()
+    return words.isin(wanted) | (len(numbers) > 0 and as_numbers(words).isin(numbers))

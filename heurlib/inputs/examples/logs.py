@@ -49,8 +49,11 @@ def _joined(cell: object) -> str:
     return values.as_text(pastes if values.is_list(pastes) else cell)
 
 
-def pasted(table: Table, name: str) -> tuple[dict[str, pd.Series], str]:
-    """`pasted_characters`, with `pasted_text` if the column has that, and how it was read."""
+def pasted(table: Table, name: str, texts: pd.DataFrame) -> tuple[dict[str, pd.Series], str]:
+    """`pasted_characters`, with `pasted_text` if the column has that, and how it was read.
+
+    `texts` has each example's own texts, in which whatever was pasted should mostly be found.
+    """
     cells = table.cells[name]
     words = values.keywords(cells)
     filled = words[~words.isin(values.NO_VALUE)]
@@ -65,17 +68,16 @@ def pasted(table: Table, name: str) -> tuple[dict[str, pd.Series], str]:
             replace(table, cells=words.replace(["false", "no"], "0").to_frame(name)), name
         )
         return {"pasted_characters": counts}, "a count of characters"
-    if any(
-        isinstance(paste, dict)
-        for cell in cells.map(values.decoded)
-        for paste in (cell if values.is_list(cell) else [cell])
-    ):
-        raise HeurlibError(
-            f"{table.source}: the column '{name}' holds events. Give the pasted text or its "
-            "length, "
-            "or leave it out with --column pasted="
-        )
     text = cells.map(_joined).mask(words.isin(values.NO_VALUE), "").astype(object)
+    sample = text[text != ""][:_ROWS_SAMPLED]
+    is_found = [
+        _shows_text(values.as_text(texts.loc[at].tolist()), paste) for at, paste in sample.items()
+    ]
+    if sample.str.match(_STRUCTURED).any() or 2 * sum(is_found) < len(is_found):
+        raise HeurlibError(
+            f"{table.source}: the column '{name}' seems to hold events, and not the examples' "
+            "text. Give the pasted text or its length, or leave it out with --column pasted="
+        )
     return {
         "pasted_characters": text.str.len().astype(float),
         "pasted_text": text,

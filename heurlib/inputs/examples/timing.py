@@ -7,22 +7,11 @@ import numpy as np
 import pandas as pd
 
 from heurlib.errors import HeurlibError
-from heurlib.inputs.files import Table, roles, times, values
+from heurlib.inputs import roles
+from heurlib.inputs.files import Table, times, values
+from heurlib.inputs.files.columns import key
 
-_PLAIN = "time timespent timetaken duration elapsed elapsedtime worktime"
-_UNITS = "seconds minutes hours ms sec secs min mins h hrs"
-DURATIONS = " ".join(
-    [
-        "seconds minutes hours timespentonpage leadtime elapsedtimesecond deltasec",
-        *_PLAIN.split(),
-        *(f"{n}{link}{u}" for n in _PLAIN.split() for link in ("", "in") for u in _UNITS.split()),
-    ]
-)
-ENDS = {
-    "start": "start starttime started startedat startdate begin begintime timestart timestarted",
-    "end": "end endtime ended endedat enddate finishtime finishedat completedat submittedat "
-    "submittime timeend timefinished",
-}
+ENDS = (roles.START, roles.END)
 _HOUR = 3600
 
 
@@ -33,27 +22,25 @@ class Timing:
     columns: dict[str, pd.Series]
     understood: dict[str, str]
     notes: list[str]
+    ends: list[str]
 
 
 def _start_and_end(table: Table, chosen: Mapping[str, str]) -> list[str]:
     """Unless the user names them, both must hold times: `start` can also be a place in a text."""
+    likely = [name for role in ENDS for name in roles.matching(table, role)]
     timed = [
-        name
-        for name, cells in table.cells.items()
-        if roles.key(name) in " ".join(ENDS.values()).split()
-        and (times.are_moments(cells) or times.is_clock(cells))
+        n for n in likely if times.are_moments(table.cells[n]) or times.is_clock(table.cells[n])
     ]
-    found = {role: roles.find(table, role, usual, chosen, timed) for role, usual in ENDS.items()}
-    for role, name in found.items():
-        if not name and any(map(chosen.get, ENDS)):
-            raise roles.missing(table, role, f"the {role} of the work")
-    return [name for name in found.values() if name] if all(found.values()) else []
+    found = [roles.find(table, role, chosen, timed) for role in ENDS]
+    if not all(found) and any(chosen.get(role.name) for role in ENDS):
+        raise roles.missing(table, ENDS[found.index(None)])
+    return [name for name in found if name] if all(found) else []
 
 
 def _durations(table: Table, name: str, *, is_chosen: bool) -> pd.Series:
     seconds = times.durations(table, name)
     by_clock = times.is_clock(table.cells[name]) and seconds.median() > _HOUR
-    if by_clock and roles.key(name) == "time" and not is_chosen:
+    if by_clock and key(name) == "time" and not is_chosen:
         raise HeurlibError(
             f"{table.source}: the column '{name}' could be a duration or the time of day. Say "
             f"--column seconds={name} for a duration, and otherwise --column order={name}"
@@ -89,9 +76,9 @@ def read(
         notes.append(f"The column '{name}' holds dates or timestamps, so it is no duration.")
         name, order = None, order or (None if "order" in chosen else name)
     seconds, understood = None, {"seconds": ""}
-    pages = table.rows if "item_on_page" in table.cells else None
-    wants_ends = any(map(chosen.get, ENDS)) or not (name or "seconds" in chosen)
-    if wants_ends and (ends := _start_and_end(table, chosen)):
+    pages = table.rows if "place on page" in table.known else None
+    wants_ends = any(chosen.get(role.name) for role in ENDS) or not (name or "seconds" in chosen)
+    if ends := _start_and_end(table, chosen) if wants_ends else []:
         seconds, understood["seconds"] = times.elapsed(table, *ends), f"'{ends[0]}' to '{ends[1]}'"
         visits = writers.groupby([writers, *(values.texts(table.cells[end]) for end in ends)])
         pages = visits.ngroup() if visits.size()[lambda n: n > 1].sum() > len(writers) / 2 else None
@@ -109,4 +96,6 @@ def read(
             notes.append("Time is recorded per page, and divided evenly among its examples.")
         columns = {"seconds": seconds.where(seconds > 0)} | columns
     understood["order"] = f"'{order}'" if order else "the order of the rows"
-    return Timing(columns | {"order": working_order(table, order, writers)}, understood, notes)
+    return Timing(
+        columns | {"order": working_order(table, order, writers)}, understood, notes, ends
+    )

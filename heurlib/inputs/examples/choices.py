@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from heurlib.errors import HeurlibError
-from heurlib.inputs.files import Table, limits, roles, values
+from heurlib.inputs import roles
+from heurlib.inputs.files import Table, limits, values
+from heurlib.inputs.files.columns import key, listing, named
 
-LIST_NAMES = "options choices choicestext optionstext questionchoices endings candidates"
-_MEMBER = re.compile(r"(options?|opt|choices?|ending|answer)(\d{1,3}|[a-z])|()([a-z])")
+_MEMBER = re.compile(r"(options?|opt|choices?|ending|answer)(\d{1,3}|[a-rt-z])|()([a-z])")
 _MOST_OPTIONS = 1000
 # If more than this share of answers name no option, we have misread the column.
 _MOST_UNREAD = 0.1
@@ -38,12 +39,7 @@ class Choices:
 def _families(names: Iterable[str]) -> list[list[str]]:
     members = defaultdict(list)
     for name in names:
-        if (match := _MEMBER.fullmatch(roles.key(name))) and match[0] not in (
-            "options",
-            "choices",
-            "answers",
-            "endings",
-        ):
+        if match := _MEMBER.fullmatch(key(name)):
             mark = match[2] or match[4]
             members[match[1] or "", mark.isdigit()].append(
                 (int(mark, 10 if mark.isdigit() else 36), name)
@@ -57,21 +53,25 @@ def _families(names: Iterable[str]) -> list[list[str]]:
     ]
 
 
-def find_columns(table: Table, chosen: Mapping[str, str], among: list[str]) -> list[str]:
+def layouts(among: list[str]) -> list[list[str]]:
+    """Each group of columns that could hold the options."""
+    return _families(among) + [[name] for name in among if key(name) in roles.OPTIONS.usual.split()]
+
+
+def find_columns(table: Table, chosen: Mapping[str, str]) -> list[str]:
     """The columns that hold the options: several with one each, or one with a list."""
     if "options" in chosen:
         name = chosen["options"]
         inner = [c for c in table.cells if c.lower() == f"{name.lower()}.text"]
         inner = inner or [c for c in table.cells if c.lower().startswith(f"{name.lower()}.")]
         names = [name] if name in table.cells else filter(None, name.split(","))
-        return inner or [roles.named(table, part.strip()) for part in names]
-    layouts = _families(among) + [[name] for name in among if roles.key(name) in LIST_NAMES.split()]
-    if len(layouts) > 1:
+        return inner or [named(table, part.strip()) for part in names]
+    if len(found := layouts(table.not_shown)) > 1:
         raise HeurlibError(
-            f"{table.source}: the options could be {' or '.join(map(roles.listing, layouts))}. "
-            f"Say which, as in --column options={','.join(layouts[0])}"
+            f"{table.source}: the options could be {' or '.join(map(listing, found))}. "
+            f"Say which, as in --column options={','.join(found[0])}"
         )
-    return layouts[0] if layouts else []
+    return found[0] if found else []
 
 
 def _listed(table: Table, name: str, at: Any, value: Any) -> list[Any]:
@@ -96,7 +96,7 @@ def read(table: Table, columns: list[str]) -> Choices:
     """The options of every row, from the columns that `find_columns` gave."""
     if len(columns) > 1:
         options = np.column_stack([values.texts(table.cells[name]) for name in columns]).tolist()
-        return Choices(columns, options, [tuple(map(roles.key, columns))] * len(options))
+        return Choices(columns, options, [tuple(map(key, columns))] * len(options))
     (name,) = columns
     lists = [_listed(table, name, at, value) for at, value in table.cells[name].items()]
     options = [
@@ -107,9 +107,7 @@ def read(table: Table, columns: list[str]) -> Choices:
         marks = [_listed(table, label_column, at, v) for at, v in table.cells[label_column].items()]
     else:
         marks = [[o.get("label") for o in row if isinstance(o, dict)] for row in lists]
-    return Choices(
-        columns, options, [tuple(roles.key(values.as_text(m)) for m in row) for row in marks]
-    )
+    return Choices(columns, options, [tuple(key(values.as_text(m)) for m in row) for row in marks])
 
 
 def _by_text(answer: str, options: list[str]) -> int:
@@ -137,10 +135,7 @@ def answer_places(table: Table, name: str, choices: Choices, hint: str) -> tuple
     """Each answer's place among its row's options, or -1, and how the answers were read."""
     text = values.texts(table.cells[name])
     marks = text.map(
-        {
-            t: roles.key(re.sub(r"\.0$", "", t.strip())) if t[:1] != "-" else ""
-            for t in text.unique()
-        }
+        {t: key(re.sub(r"\.0$", "", t.strip())) if t[:1] != "-" else "" for t in text.unique()}
     ).astype(str)
     sizes = pd.Series([len(row) for row in choices.options], text.index)
     letters = marks.str.removeprefix("option").map({c: n for n, c in enumerate(ascii_lowercase)})

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from heurlib.errors import HeurlibError
-from heurlib.inputs import choices, example_logs, example_roles, example_times, files
-from heurlib.inputs.example_roles import USUAL
-from heurlib.inputs.files import Table, lists, roles, values
+from heurlib.inputs import files, roles
+from heurlib.inputs.examples import choices, layout, logs, timing
+from heurlib.inputs.files import Table, lists, values
+from heurlib.inputs.files.columns import key, listing, named
 
-USUAL_NAMES = [*" ".join(USUAL.values()).split(), "text"]
+USUAL_NAMES = [*roles.usual_names(*roles.OF_EXAMPLES), "text"]
 _MOST_CLASSES = 20
 
 
@@ -26,7 +27,7 @@ class Upload:
 
     @property
     def left_out(self) -> pd.DataFrame:
-        rows = self.table.rows_left_out(annotator_id=self.annotator_column)
+        rows = self.table.rows_left_out(self.annotator_column)
         return rows.assign(annotator_id=[text.strip() for text in values.texts(rows.annotator_id)])
 
     @property
@@ -61,8 +62,8 @@ def _without_copies(table: Table, column_of: Mapping[str, str]) -> Table:
 
 def _ids(table: Table, chosen: Mapping[str, str]) -> tuple[pd.Series, str]:
     """The user's ids if they are unique, and otherwise row numbers."""
-    usual = [c for name in USUAL["id"].split() for c in table.cells if roles.key(c) == name]
-    tried = [roles.named(table, chosen["id"])] if chosen.get("id") else usual
+    usual = [c for name in roles.ID.usual.split() for c in table.cells if key(c) == name]
+    tried = [named(table, chosen["id"])] if chosen.get("id") else usual
     for name in tried:
         ids = values.texts(table.cells[name]).astype(str).str.strip()
         if not (unusable := ids.duplicated() | (ids == "")).any():
@@ -75,7 +76,7 @@ def _ids(table: Table, chosen: Mapping[str, str]) -> tuple[pd.Series, str]:
     ids = (places.file + ":" if table.files else "") + ("row" + places.row.astype(str))
     if table.rows.duplicated().any():
         ids += "." + (table.rows.groupby(table.rows).cumcount() + 1).astype(str)
-    return ids, "row numbers" + (f", because {roles.listing(tried)} is not unique" if tried else "")
+    return ids, "row numbers" + (f", because {listing(tried)} is not unique" if tried else "")
 
 
 def _with_options(
@@ -124,12 +125,11 @@ def read(
     missing: Sequence[str] = (),
 ) -> Upload:
     """`chosen` maps roles to columns; an empty name switches a role off."""
-    chosen = chosen or {}
-    roles.check_roles(chosen, [*USUAL, *example_times.ENDS])
+    chosen = roles.checked(chosen or {}, [*roles.OF_EXAMPLES, *timing.ENDS])
     if answers not in ("", "0", "1", "text"):
         raise HeurlibError(f"answers must be 0, 1 or text, not {answers!r}.")
     table = files.read(source, [*USUAL_NAMES, *chosen.values()], header)
-    column_of, option_columns = example_roles.find(table, chosen)
+    column_of, option_columns = layout.find(table, chosen)
     annotator, question = column_of["annotator"], column_of["question"]
     others = [name for role, name in column_of.items() if role not in ("annotator", "question")]
     table = lists.one_row_each(table, annotator, question, others)
@@ -139,7 +139,7 @@ def read(
     understood = {role: f"'{name}'" for role, name in column_of.items()}
     table = _without_copies(table, column_of)
     if "question" not in chosen and "question" not in table.known:
-        example_roles.refuse_shown_text(table, column_of, option_columns)
+        layout.refuse_shown_text(table, column_of, option_columns)
     ids, understood["id"] = _ids(table, chosen)
     for role in ("annotator", "question"):
         table = table.without(values.is_blank(table.cells[column_of[role]]), f"its {role} is empty")
@@ -147,7 +147,7 @@ def read(
     how = ""
     if option_columns and not table.cells.empty:
         table, parts, how = _with_options(table, column_of, option_columns, answers)
-        understood["options"] = roles.listing(option_columns)
+        understood["options"] = listing(option_columns)
     if table.cells.empty:
         raise HeurlibError(f"{table.source} has no usable row: {'; '.join(table.left_out)}.")
     if "answer" in column_of:
@@ -159,13 +159,11 @@ def read(
         table = table.noting(
             f"Annotator ids merged, as they differ only in case or spaces: {merged}."
         )
-    timing = example_times.read(table, column_of, chosen, writers, missing)
-    table, understood = (
-        replace(table, notes=(*table.notes, *timing.notes)),
-        understood | timing.understood,
-    )
+    timed = timing.read(table, column_of, chosen, writers, missing)
+    table = replace(table, notes=(*table.notes, *timed.notes))
+    understood |= timed.understood
     if (keys := column_of.get("keystrokes")) and (
-        why := example_logs.unknown_form(table.cells[keys], table.cells[question])
+        why := logs.unknown_form(table.cells[keys], table.cells[question])
     ):
         del column_of["keystrokes"], understood["keystrokes"]
         table = table.noting(
@@ -173,13 +171,23 @@ def read(
             "of keys, run together. Give what was pasted with --column pasted=NAME."
         )
     if "pasted" in column_of:
-        pastes, how = example_logs.pasted(table, column_of["pasted"])
+        shown = [
+            question,
+            *option_columns,
+            *filter(None, map(column_of.get, ["passage", "answer"])),
+        ]
+        own_text = table.cells[shown]
+        pastes, how = logs.pasted(table, column_of["pasted"], own_text)
         parts, understood["pasted"] = parts | pastes, f"{understood['pasted']}, read as {how}"
     texts = {
         role: values.texts(table.cells[column_of[role]])
         for role in ("passage", "question", "keystrokes")
         if role in column_of
     }
-    columns = {"example_id": ids, "annotator_id": writers} | texts | parts | timing.columns
+    columns = {"example_id": ids, "annotator_id": writers} | texts | parts | timed.columns
     examples = pd.DataFrame(columns, index=table.cells.index, copy=False)
-    return Upload(examples, table, {role: understood.get(role, "") for role in USUAL}, annotator)
+    used = {*column_of.values(), *option_columns, *timed.ends, understood["id"].strip("'")}
+    if spare := [name for name in table.cells if name not in used]:
+        table = table.noting(f"Columns not used: {listing(spare)}.")
+    by_role = {role.name: understood.get(role.name, "") for role in roles.OF_EXAMPLES}
+    return Upload(examples, table, by_role, annotator)

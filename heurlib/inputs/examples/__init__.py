@@ -1,0 +1,1 @@
+"""Written examples: their columns, options, times and logs."""

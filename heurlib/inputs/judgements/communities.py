@@ -1,0 +1,70 @@
+"""Each rater's community: from a column, from a file of raters, or from the raters' names."""
+
+import re
+
+import pandas as pd
+
+from heurlib.inputs import account, files, roles, side_files
+from heurlib.inputs.files import Table, lists, values
+from heurlib.inputs.files.columns import check_in_every_file, listing
+from heurlib.inputs.judgements import scales, shapes
+
+ONE_POOL = "all raters"
+
+
+def column_in(table: Table, chosen: roles.Chosen) -> str | None:
+    """A column that says it is the pool comes before one that merely could be, such as age."""
+    return roles.find(table, roles.POOL, chosen) or roles.find(table, roles.COMMUNITY, chosen)
+
+
+def _names(table: Table, column: str, codes: scales.Codes) -> pd.Series:
+    """Empty where the community is not known. A missing number is a code of the ratings'."""
+    check_in_every_file(table, [column])
+    lists.refuse_nested(table, [column])
+    cells, words = table.cells[column], [c for c in codes.missing if c.strip("-+ .0123456789")]
+    return values.names(cells).mask(files.is_withheld(cells) | values.is_among(cells, words), "")
+
+
+def _by_name(raters: pd.Series) -> pd.Series:
+    """`crowd_1` and `crowd_2` are one pool, as are `rater1` and `rater2`. `gpt4` is its own."""
+    names = raters.unique()
+    counted = {shapes.stem(name) for name in names if re.search(r"[\s_.]\d+$|(?<!\d)0*[01]$", name)}
+    return raters.map(
+        {n: (shapes.stem(n) or ONE_POOL) if shapes.stem(n) in counted else n for n in names}
+    )
+
+
+def of_rows(
+    long: shapes.LongTable, column: str | None, chosen: roles.Chosen, codes: scales.Codes
+) -> tuple[pd.Series | str, str]:
+    """Each row's community, and how it was found."""
+    if column:
+        return _names(long.table, column, codes), f"'{column}'"
+    if long.annotator == shapes.ANNOTATOR and chosen.get("community") != "":
+        pools = _by_name(raters := values.names(long.table.cells[long.annotator]))
+        members = (f"{name}: {listing(ids.unique())}" for name, ids in raters.groupby(pools))
+        return pools, f"the raters' names without their numbers ({'; '.join(members)})"
+    advice = "To compare pools, add --column community=NAME or --raters FILE"
+    return ONE_POOL, f"no column, so all are one pool. {advice}"
+
+
+def from_file(
+    table: Table, chosen: roles.Chosen, raters: pd.Series, codes: scales.Codes
+) -> tuple[pd.Series, str, account.SideFile]:
+    """The same from a file with a row per rater, and an account of that file."""
+    chosen = side_files.choices_for("raters", table, chosen, always=["community"])
+    who = roles.find(table, roles.RATER, chosen)
+    others = [name for name in table.cells if name != who]
+    group = column_in(table, chosen) or (others[0] if len(others) == 1 else None)
+    if not (who and group):
+        raise side_files.missing("raters", table, roles.COMMUNITY if who else roles.RATER)
+    known = pd.DataFrame(
+        {"id": side_files.known_ids(table, who, raters), "community": _names(table, group, codes)}
+    )
+    table = table.without(known.id.isna(), "its rater gave no rating")
+    table = table.without(known.community == "", "it has no community")
+    known = known.loc[table.cells.index].drop_duplicates()
+    if (again := known.id.duplicated()).any():
+        raise table.fault(again.idxmax(), who, "is listed with two communities. Keep one.")
+    pools = raters.map(known.set_index("id").community).fillna("").astype(str)
+    return pools, f"'{group}' in the file of raters", side_files.accounted(table, known)

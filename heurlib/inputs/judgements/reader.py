@@ -1,0 +1,103 @@
+"""Who gave which label or rating to which item. `audit` and `compare` both read through here."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from heurlib.errors import HeurlibError
+from heurlib.inputs import account, roles
+from heurlib.inputs.examples.timing import working_order
+from heurlib.inputs.files import Table, values
+from heurlib.inputs.files.columns import listing
+from heurlib.inputs.judgements import answers, communities, scales, shapes
+
+
+@dataclass(frozen=True)
+class Judgements:
+    """`rows` has `annotator_id`, `item_id`, `label`, `community`, `order` and `repeat`.
+
+    It has the index of `table`. The labels are numbers, and `reading` says what they stand for.
+    `chosen` and `codes` are what the user said of the file, and hold for its side files too.
+    """
+
+    rows: pd.DataFrame
+    reading: scales.Reading
+    table: Table
+    understood: dict[str, str]
+    chosen: roles.Chosen
+    codes: scales.Codes
+    annotator_column: str
+    gold_column: str | None
+    side_files: list[account.SideFile]
+
+    def without_repeats(self) -> "Judgements":
+        table = self.table.without(self.rows["repeat"], "its annotator labelled the item twice")
+        return replace(self, rows=self.rows[~self.rows["repeat"]], table=table)
+
+
+def _order(table: Table, chosen: roles.Chosen, rows: pd.DataFrame) -> tuple[pd.Series, str | None]:
+    """A column that only might be the order must be readable only if it decides between repeats."""
+    try:
+        column = roles.find(table, roles.ORDER, chosen)
+        return working_order(table, column, rows.annotator_id), column
+    except HeurlibError:
+        if "order" in chosen or rows.duplicated(["community", "annotator_id", "item_id"]).any():
+            raise
+        return working_order(table, None, rows.annotator_id), None
+
+
+def read(
+    table: Table,
+    chosen: roles.Chosen,
+    codes: scales.Codes,
+    *,
+    keep: str | None = None,
+    pools: bool = False,
+    raters: Table | None = None,
+) -> Judgements:
+    """Read a long or wide table. With `pools`, each annotator's community is read too.
+
+    It comes from the file of `raters`, if there is one.
+    """
+    if keep not in (None, "earliest", "latest"):
+        raise HeurlibError(f"keep must be earliest or latest, not {keep!r}.")
+    chosen = roles.checked(chosen, roles.OF_JUDGEMENTS)
+    gold = None if pools else roles.find(table, roles.GOLD, chosen)
+    community = communities.column_in(table, chosen) if pools and raters is None else None
+    other_roles = {name for name in (gold, community) if name}
+    long = shapes.as_long(table, chosen, other_roles, codes)
+    table, understood = long.table, dict(long.understood)
+    who, what = values.names(table.cells[long.annotator]), shapes.ids(table, long.items)
+    rows = pd.DataFrame({"annotator_id": who, "item_id": what, "community": communities.ONE_POOL})
+    sides = []
+    if raters is not None:
+        rows["community"], understood["community"], *sides = communities.from_file(
+            raters, chosen, who, codes
+        )
+    elif pools:
+        rows["community"], understood["community"] = communities.of_rows(
+            long, community, chosen, codes
+        )
+    table = table.without(who == "", "it has no annotator")
+    table = table.without(what.str.strip(" /") == "", "it has no item")
+    table = table.without(rows.community == "", "its annotator has no community")
+    table = answers.only_answers(table, long.label, what, codes)
+    if table.cells.empty:
+        raise HeurlibError(f"{table.source} has no usable label.{table.why_left_out()}")
+    rows = rows.loc[table.cells.index]
+
+    rows["order"], order = _order(table, chosen, rows)
+    used = {long.annotator, *long.items, long.label, order, *other_roles}
+    spare = [name for name in table.cells if name not in used]
+    is_sure = "item" in chosen or long.label == shapes.LABEL
+    rows["repeat"] = answers.repeats(
+        replace(long, table=table), rows, spare, keep, items_named=is_sure
+    )
+    answers.refuse_codes(table, long.label, what, codes)
+    reading = scales.reading_of(table, long.label, codes)
+    rows["label"] = numbers = reading.of(table, long.label)
+    span = "" if reading.labels or reading.ends else f" from {numbers.min():g} to {numbers.max():g}"
+    understood["label"] += f", read as {reading.how}{span}"
+    understood["order"] = f"'{order}'" if order else "the order of the rows"
+    table = table.noting(f"Columns not used: {listing(spare)}.") if spare else table
+    return Judgements(rows, reading, table, understood, chosen, codes, long.annotator, gold, sides)

@@ -1,0 +1,292 @@
+"""A table of judgements as a row for each, from that shape or from a row per rater or per item."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+import numpy as np
+import pandas as pd
+
+from heurlib.errors import HeurlibError
+from heurlib.inputs import roles
+from heurlib.inputs.files import Table, lists, values
+from heurlib.inputs.files.columns import check_in_every_file, is_shared, key, listing, named
+from heurlib.inputs.judgements import scales
+
+# The columns that a wide table gains when it is made long.
+ANNOTATOR, ITEM, LABEL = "(annotator)", "(item)", "(label)"
+SUMMARY = r".*(mean|average|median|total|stdev).*|sd|n"
+_NEVER_RATINGS = re.compile(
+    rf"{SUMMARY}|column\d+|unnamed\d+|id|index|status|progress|finished|"
+    r"(duration|location|timetaken).*|listchoice|"
+    + "|".join(roles.usual_names(*roles.OF_JUDGEMENTS))
+)
+# Without an item's usual id, these tell the items apart, in this order, if people share them.
+_OTHER_IDS = [
+    "origid unitid docid imageid tweetid",
+    "id",
+    f"{roles.PASSAGE.usual} {roles.QUESTION.usual} text sentence image",
+]
+# Labels are few, short, and each used many times.
+_MOST_LABELS, _LONGEST_LABEL, _USES = 200, 40, 3
+_ROWS_SAMPLED = 20_000
+# A sentence ends in a mark, or is a longer run of a script that need not have one.
+_SENTENCE = r"\w \w.*[.?]$|\?$|[^\x00-\x7f]{6}"
+
+
+@dataclass(frozen=True)
+class LongTable:
+    """A row per judgement, with the names of its columns and how each role was understood."""
+
+    table: Table
+    annotator: str
+    items: list[str]
+    label: str
+    understood: dict[str, str]
+
+
+def _several(table: Table, names: str) -> list[str]:
+    """Columns named with commas between them, or by a pattern such as `Q*`."""
+    parts = [names] if names in table.cells else [part.strip() for part in names.split(",")]
+    answers = [name for name in table.cells if name not in table.bookkeeping]
+    matches = (
+        [name for name in answers if "*" in part and fnmatchcase(name, part)]
+        or [named(table, part)]
+        for part in parts
+    )
+    return [name for names_matched in matches for name in names_matched]
+
+
+def ids(table: Table, columns: Sequence[str]) -> pd.Series:
+    """An id for each row. One that is made of several columns is written `a / b`."""
+    parts = [values.ids(table.cells[name]) for name in columns]
+    return parts[0].str.cat(parts[1:], sep=" / ") if len(parts) > 1 else parts[0]
+
+
+def stem(name: str) -> str:
+    return re.sub(r"[\d\s_.]+$", "", name)
+
+
+def names_people(columns: Iterable[str]) -> bool:
+    """Whether several columns are named like `rater1` and `rater2`."""
+    return sum(stem(n) != n and key(stem(n)) in roles.RATER.usual.split() for n in columns) > 1
+
+
+def holds_labels(column: pd.Series) -> bool:
+    """Numbers, lists, or a few short values. A few short questions are still questions."""
+    words = values.keywords(column[:_ROWS_SAMPLED])
+    words = words[words != ""]
+    distinct = pd.Series(words.unique(), dtype=str)
+    is_few = len(distinct) <= min(_MOST_LABELS, max(2, len(words) / _USES))
+    is_short = distinct.str.len().median() <= _LONGEST_LABEL
+    return bool(len(words)) and bool(
+        distinct.str.fullmatch(r"-?[\d.]+").all()
+        or values.is_list(values.decoded(column.iloc[0]))
+        or (is_few and is_short and words.str.contains(_SENTENCE).mean() <= 0.5)
+    )
+
+
+def varies_within(table: Table, name: str, items: Sequence[str]) -> bool:
+    """Whether the rows of one item ever differ in this column."""
+    pairs = pd.DataFrame({"item": ids(table, items), "value": values.keywords(table.cells[name])})
+    return bool(pairs.drop_duplicates()["item"].duplicated().any())
+
+
+def shared_columns(table: Table, annotator: str) -> list[str]:
+    """For a file without a usual id: another id, or else the texts that people were all shown."""
+    for usual in _OTHER_IDS:
+        candidates = roles.matching(table, replace(roles.ITEM, usual=usual))
+        candidates = [n for n in candidates if key(n) not in roles.LABEL.usual.split()]
+        if shared := [name for name in candidates if is_shared(table, name, annotator)]:
+            return shared
+    return [table.last_resort["item"]] if "item" in table.last_resort else []
+
+
+def label_columns(table: Table, items: Sequence[str], annotator: str) -> list[str]:
+    """The columns that could hold the labels. Prose does not, nor does a fact about the item."""
+    if "label" in table.known:
+        return [table.known["label"]]
+    free = [name for name in table.not_shown if name not in (annotator, *items)]
+    usual = roles.matching(table, roles.LABEL, free)
+    entered = [name for name in free if name in table.entered and not key(name).endswith("id")]
+    likely = [name for name in usual or entered if holds_labels(table.cells[name])] or usual
+    if len(likely) > 1 and items:
+        likely = [name for name in likely if varies_within(table, name, items)] or likely
+    return [name for name in likely if key(name) in ("label", "rating")] or likely
+
+
+def word_columns(table: Table) -> list[str]:
+    """In a set of word pairs, the two words are the item."""
+    return [name for name in table.cells if re.fullmatch(r"(word|concept)[12ab]", key(name))]
+
+
+def item_columns(table: Table, chosen: roles.Chosen, annotator: str | None) -> list[str]:
+    if chosen.get("item"):
+        return _several(table, chosen["item"])
+    if not (column := roles.find(table, roles.ITEM, chosen)):
+        if words := word_columns(table):
+            return words
+        is_long = annotator and (chosen.get("label") or label_columns(table, [], annotator))
+        return shared_columns(table, annotator) if annotator and is_long else []
+    # Where a page held several items, its id stands for them all.
+    place = table.known.get("place on page")
+    is_pages = place and values.texts(table.cells[column]).groupby(table.rows).nunique().max() == 1
+    return [column, place] if place and is_pages else [column]
+
+
+def _melted(table: Table, columns: list[str], heading: str) -> Table:
+    """A row for each cell that is filled. Empty cells of a wide file are not missing ratings."""
+    cells = table.cells[columns].to_numpy(object)
+    row, column = np.nonzero(
+        ~values.is_blank(pd.Series(cells.ravel())).to_numpy().reshape(cells.shape)
+    )
+    others = table.cells.drop(columns=columns).iloc[row]
+    long = others.assign(**{heading: np.array(columns, object)[column], LABEL: cells[row, column]})
+    is_empty = ~table.rows.index.to_series().isin(long.index)
+    return table.without(is_empty, "it has no label").reshaped(long)
+
+
+def _strays(answers: Mapping[str, Counter[str]], role: roles.Role) -> list[str]:
+    """Columns that are named unlike the other items, or lie far off the others' scale."""
+    stems = pd.Series(map(stem, answers), list(answers), dtype=str)
+    is_usual = stems == stems.mode()[0]
+    if role is roles.ITEM and 0.75 <= is_usual.mean() < 1:  # as `years_experience` beside `Q1`
+        return list(stems.index[~is_usual])
+    numbers = {n: pd.to_numeric(list(words.elements()), "coerce") for n, words in answers.items()}
+    known = {name: x[~np.isnan(x)] for name, x in numbers.items() if not np.isnan(x).all()}
+    spread = pd.DataFrame([(x.min(), np.median(x), x.max()) for x in known.values()], list(known))
+    if spread.empty:
+        return []
+    low, high = spread[0].quantile(0.25, "lower"), spread[2].quantile(0.75, "lower")
+    # The columns of a small study differ by chance, so the scale must be missed by its own width.
+    return list(spread.index[scales.far_outside(spread[1], low, high)])
+
+
+def _doubt(
+    table: Table, keys: list[str], columns: list[str], role: roles.Role, codes: scales.Codes
+) -> str:
+    """What speaks against taking each of these columns for one `role`. Empty if nothing does."""
+    rows = ids(table, keys)
+    is_filled = table.cells[columns].ne("") & table.cells[columns].notna()
+    repeated = 1 - is_filled.groupby(rows).any().sum(axis=None) / is_filled.sum(axis=None)
+    # A second sitting repeats every column too, but no column then tells a person's rows apart.
+    if repeated > 0.5 or (
+        repeated > 0.25
+        and any(is_filled[n].all() and ids(table, [*keys, n]).is_unique for n in columns)
+    ):
+        return (
+            f"has several rows for each {'annotator' if role is roles.ITEM else 'item'}, as a file "
+            f"with a row per label does, but no column is recognised as '{role.name}'. Name them "
+            f"with --column {role.name}=NAME --column label=NAME."
+        )
+    # People who rate the same items rise and fall together. Counts of votes go against each other.
+    counts = table.cells[columns[:_MOST_LABELS]].apply(pd.to_numeric, errors="coerce").fillna(0)
+    beyond_chance = np.clip(1 - 3 / len(counts) ** 0.5, 1e-9, 0.6)
+    if (
+        role is not roles.ITEM
+        and not codes.scale
+        and counts.sum(axis=1).var() < beyond_chance * counts.var().sum()
+    ):
+        return (
+            "has rows that add up to much the same, as counts of votes do. Counts name no people. "
+            "Give a row for each vote instead, with its annotator."
+        )
+    return ""
+
+
+def _wide_columns(
+    table: Table, keys: list[str], role: roles.Role, ignored: set[str], codes: scales.Codes
+) -> list[str]:
+    """The columns of a wide table that hold labels, if nothing speaks against them."""
+    no_answer = values.NO_VALUE | set(map(values.plain, codes.missing))
+    counted = {
+        name: Counter(values.plain(values.as_text(cell)) for cell in cells.tolist())
+        for name, cells in table.cells.items()
+        if name not in {*keys, *ignored, *table.bookkeeping}
+        and not _NEVER_RATINGS.fullmatch(key(name))
+    }
+    filled = {
+        n: Counter({w: c for w, c in ws.items() if w not in no_answer}) for n, ws in counted.items()
+    }
+    # Words that are on no scale are classes if several columns use them.
+    used = Counter(word for words in filled.values() for word in words)
+    fitting = {word for word in used if scales.could_be_rating(word, codes.scale)}
+    if (
+        not codes.scale
+        and sum(2 * sum(w[f] for f in fitting & w.keys()) > w.total() for w in filled.values()) < 2
+    ):
+        fitting |= {word for word, count in used.items() if count >= max(2, len(filled) / 3)}
+    answers = {
+        n: w for n, w in filled.items() if 2 * sum(w[f] for f in fitting & w.keys()) > w.total()
+    }
+    if len(answers) < 2:
+        return []
+    if doubt := _doubt(table, keys, list(answers), role, codes):
+        raise HeurlibError(
+            f"{table.source} {doubt} If each column does stand for one {role.name}, list them: "
+            f"--column 'label={','.join(list(answers)[:6])}{',...' if len(answers) > 6 else ''}'"
+        )
+    if strays := _strays(answers, role):
+        usual = stem(next((name for name in answers if name not in strays), "")) or "[0-9]"
+        raise HeurlibError(
+            f"{table.source}: {listing(strays)} may or may not be {role.name}s like the others. "
+            f"Say which columns are, as in --column 'label={usual}*'"
+        )
+    return list(answers)
+
+
+def _from_wide(
+    table: Table,
+    keys: list[str],
+    role: roles.Role,
+    chosen: roles.Chosen,
+    kept: set[str],
+    codes: scales.Codes,
+) -> LongTable:
+    """`keys` are the columns that a row is about, and each further column stands for a `role`."""
+    is_named = bool(keys or names_people(table.cells))
+    if not keys:  # a matrix without ids
+        rows = table.located(table.rows).row.astype(str).radd("row ")
+        table, keys = replace(table, cells=table.cells.assign(**{ITEM: rows})), [ITEM]
+    columns = _several(table, chosen["label"]) if chosen.get("label") else []
+    if not columns and is_named and not {"label", "rating", "score"} & set(map(key, table.cells)):
+        columns = _wide_columns(table, keys, role, kept, codes)
+    if len(columns) < 2:  # a long file that lacks a role, and not a wide one
+        hint = (
+            ""
+            if keys != [ITEM]
+            else " With a row per item and a column per person, list those: --column 'label=w*'"
+        )
+        raise HeurlibError(f"{roles.missing(table, role)}{hint}")
+    table = _melted(table, columns, f"({role.name})")
+    lists.refuse_nested(table, [*keys, LABEL])
+    annotator, items = (keys[0], [ITEM]) if role is roles.ITEM else (ANNOTATOR, keys)
+    about = "each row" if keys == [ITEM] else listing(keys)
+    understood = {"annotator": about, "item": about, "label": "those columns"}
+    understood[role.name] = f"the names of {len(columns):,} columns: {listing(columns, 400)}"
+    return LongTable(table, annotator, items, LABEL, understood)
+
+
+def as_long(table: Table, chosen: roles.Chosen, kept: set[str], codes: scales.Codes) -> LongTable:
+    """With a column for the annotator and one for the item a table is long, and otherwise wide.
+
+    `kept` are the columns that have some other role, such as the community.
+    """
+    annotator = roles.find(table, roles.RATER, chosen)
+    items = item_columns(table, chosen, annotator)
+    check_in_every_file(table, filter(None, [annotator, *items]))
+    if not annotator:
+        return _from_wide(table, items, roles.RATER, chosen, kept, codes)
+    if not items or set(chosen.get("label", "")) & set("*,") - set("".join(table.cells)):
+        return _from_wide(table, [annotator], roles.ITEM, chosen, kept, codes)
+    likely = [name for name in label_columns(table, items, annotator) if name not in kept]
+    usual = replace(roles.LABEL, usual=" ".join(map(key, likely)))
+    if not (label := roles.find(table, usual, chosen, likely)):
+        raise roles.missing(table, roles.LABEL)
+    check_in_every_file(table, [label])
+    table = lists.one_row_each(table, annotator, label, kept)
+    lists.refuse_nested(table, [annotator, *items, label])
+    understood = {"annotator": f"'{annotator}'", "item": listing(items), "label": f"'{label}'"}
+    return LongTable(table, annotator, items, label, understood)
