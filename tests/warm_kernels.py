@@ -27,6 +27,10 @@ def _be_a_kernel(command, env, cwd):
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
+    # A PDF takes longer than the analysis. The usual kernels of the first run write real ones.
+    if not env.get("TEST_WANTS_PDFS"):
+        stand_in = lambda _, file, **__: Path(file).write_bytes(b"%PDF")  # noqa: E731
+        patch("matplotlib.backends.backend_pdf.FigureCanvasPdf.print_pdf", stand_in).start()
     sys.argv = command[command.index("-m") + 1 :]
     runpy.run_module(sys.argv[0], run_name="__main__")
 

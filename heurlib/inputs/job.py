@@ -21,41 +21,30 @@ _RULES = [
 
 def _signs(table: Table, chosen: roles.Chosen) -> dict[str, bool]:
     work, prose = table.not_shown, layout.prose_columns(table)
-    people = roles.matching(table, roles.RATER)
-    who = people[0] if people[1:] and not chosen else roles.find(table, roles.RATER, chosen)
-    if not who:
-        has_items = bool(
-            shapes.word_columns(table) or (roles.matching(table, roles.ITEM) and not prose)
-        )
-        return {"a column for each annotator": has_items or shapes.names_people(work)}
+    ids, who = roles.matching(table, roles.ITEM), roles.find(table, roles.ANNOTATOR, chosen)
+    if not (who := who or roles.find(table, roles.RATER, chosen)):
+        is_wide = shapes.word_columns(table) or shapes.people_columns(work) or (ids and not prose)
+        return {"a column for each annotator": bool(is_wide)}
     texts = roles.matching(table, roles.QUESTION, work) or [n for n in work if n.lower() == "text"]
     text = table.known.get("question", texts[0] if texts else "")
-    items = roles.matching(table, roles.ITEM) or shapes.shared_columns(table, who)
-    labels = [
-        name
-        for name in shapes.label_columns(table, items, who)
-        if shapes.holds_labels(table.cells[name])
-    ]
+    items = ids or shapes.shared_columns(table, who)
+    likely = shapes.label_columns(table, items, who)
+    labels = {name for name in likely if shapes.holds_labels(table.cells[name])}
     has_choices = bool(text and choices.layouts(work) and roles.matching(table, roles.ANSWER, work))
     is_labels = text in labels and text not in prose
     is_shared = bool(text) and columns.is_shared(table, text, who)
-    has_shared_id = any(
-        columns.is_shared(table, name, who) for name in roles.matching(table, roles.ITEM)
-    )
+    has_shared_id = any(columns.is_shared(table, name, who) for name in ids)
+    usual = {who, *(name for role in roles.OF_EXAMPLES for name in roles.matching(table, role))}
+    unexplained = (n for n in work if n not in usual and shapes.holds_labels(table.cells[n]))
+    own_prose = {name for name in prose if not columns.is_shared(table, name, who)}
     return {
         "multiple-choice questions of their own": has_choices and not has_shared_id,
         "text of their own": bool(text) and not is_labels and not is_shared,
-        "labels for items": bool(items and (labels or not (text or prose))),
+        "labels for items": bool(items and (labels or not (text or own_prose))),
         "labels where the text should be": is_labels,
-        "other prose of their own": any(
-            name not in labels and not columns.is_shared(table, name, who) for name in prose
-        ),
+        "other prose of their own": bool(own_prose - labels),
         "a shared text, and something that looks like labels for it": is_shared
-        and any(
-            shapes.holds_labels(table.cells[name]) and shapes.varies_within(table, name, [text])
-            for name in work
-            if name != who and columns.key(name) not in roles.usual_names(*roles.OF_EXAMPLES)
-        ),
+        and any(shapes.varies_within(table, name, [text]) for name in unexplained),
     }
 
 

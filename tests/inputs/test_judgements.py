@@ -152,6 +152,10 @@ def test_spans_are_refused_by_name(command, export):
     assert "does not support spans" in as_read(command, export)
 
 
+def test_counts_of_votes_are_refused_beside_their_total_too():
+    assert "counts of votes" in as_read("compare", VOTES.assign(count=4))
+
+
 def test_drafts_are_listed_and_so_are_the_columns_that_were_not_used():
     found = heurlib.audit(LABELS.assign(status=np.where(LABELS.index < 3, "Draft", "ok"), mood="x"))
     assert list(found.left_out.row) == [1, 2, 3]
@@ -224,7 +228,7 @@ REMEDIES = [
     ("compare", LABELS.assign(age=range(96)), "--column community=", ""),
     (
         "compare",
-        LABELS.assign(label=["hihg", *["high"] * 60, *["medium", "low"] * 17, "low"]),
+        LABELS.assign(label=["highh", *["high"] * 60, *["medium", "low"] * 17, "low"]),
         "--unordered",
         "",
     ),

@@ -20,12 +20,13 @@ def flags():
 
 
 def arguments(name):
-    """Each argument's name and kind, and whether it is required. A constant has none."""
+    """Each argument's name and kind, whether it is required, and its default if that is plain."""
     thing = pkgutil.resolve_name(name)
     if not callable(thing) or thing is pkgutil.resolve_name("heurlib:HeurlibError"):
         return []
     return [
         {"name": p.name, "kind": p.kind.name, "required": p.default is p.empty}
+        | ({"default": p.default} if isinstance(p.default, str | int | float | None) else {})
         for p in inspect.signature(thing).parameters.values()
     ]
 

@@ -42,7 +42,7 @@ def released_heurlib(release, *arguments, cwd):
 def test_released_notebooks_go_on_from_a_released_run_folder(release, tmp_path):
     released_heurlib(release, *DEMO, "--only", "01,02", cwd=tmp_path)
     folder = RunFolder(tmp_path / "reports" / "demo-quick")
-    assert not folder.output.ledger.path.exists()
+    assert folder.output.ledger.path.exists() == (release.name != "b1644c0")
     assert list(folder.records) == ["00", "01", "02"] and folder.stale() == []
     (folder.path / "tables" / "01_mine.csv").write_text("my own table")
     tables = contents(folder.path, "tables/0[12]_*.csv")
@@ -108,7 +108,9 @@ def test_a_released_database_exports_the_same_and_its_study_goes_on(release, tmp
     (export / "examples.mine.csv").write_text("my own table")
     before, database = contents(export, "[!.]*"), config.with_suffix(".sqlite")
     as_released = dump(database)
-    assert subprocess.run([sys.executable, "-c", KILLED_MIGRATION, database]).returncode == -9
+    migrates = release.name == "b1644c0"
+    killed = subprocess.run([sys.executable, "-c", KILLED_MIGRATION, database])
+    assert killed.returncode == (-9 if migrates else 0)
     assert dump(database) == as_released
     cli.main(["collect", str(config), "--export", str(export)])
     after = contents(export, "[!.]*")
@@ -116,7 +118,7 @@ def test_a_released_database_exports_the_same_and_its_study_goes_on(release, tmp
     for name in (name for name in before if before[name] != after[name]):
         old, new = (pd.read_csv(BytesIO(files[name])) for files in (before, after))
         assert old.equals(new.iloc[:, : old.shape[1]]), name  # columns are only added
-    assert dump(schema.backups(database)[-1]) == as_released
+    assert [dump(backup) for backup in schema.backups(database)[-1:]] == [as_released] * migrates
     with serving(config) as server:
         assert server.researcher == researcher and "early" in server.ask(researcher)[1]
         assert "DEMO-DONE" in server.ask(f"{home}/finish")[1]

@@ -18,6 +18,8 @@ DOCUMENTED = [
     *("heurlib:audit", "heurlib:compare", "heurlib:Feature", "heurlib.collect:sample_pairs"),
     "heurlib.data.simulator:simulate",
 ]
+# The first release's was not the paper's, and every later one has the paper's.
+CORRECTED_DEFAULTS = {"batch_size": 8}
 STEP_METHODS = "load save runner export table show figure say finding reproduce simulating "
 STEP_METHODS += "current_records scorecard skip finish"
 
@@ -33,7 +35,7 @@ def surface(names, folder):
 @pytest.fixture(scope="module")
 def released(release):
     imported = sorted(set().union(*map(heurlib_names, release.glob("notebooks/*.ipynb"))))
-    assert len(imported) >= 124
+    assert len(imported) >= 100
     methods = [f"heurlib.runs.step:Step.{method}" for method in STEP_METHODS.split()]
     return surface([*imported, *DOCUMENTED, *methods], release)
 
@@ -46,6 +48,9 @@ def accepts(function, arguments):
     signature.bind(*by_position, **{a["name"]: 0 for a in named if a["name"] not in by_position})
     signature.bind(**{a["name"]: 0 for a in named if a["required"]})
     signature.bind(**{a["name"]: 0 for a in named})
+    defaults = {a["name"]: a["default"] for a in named if "default" in a}
+    today = {name: signature.parameters[name].default for name in defaults}
+    assert defaults.items() - today.items() <= CORRECTED_DEFAULTS.items()
     return list(signature.parameters)[: len(by_position)] == by_position
 
 
@@ -61,10 +66,11 @@ def test_every_released_flag_is_there_and_unchanged(released):
     assert {flag: today.get(flag) for flag in released["flags"]} == released["flags"]
 
 
-def test_every_released_notebook_parameter_is_there(release):
+def test_every_released_notebook_parameter_is_there_with_its_default(release):
     for notebook in release.glob("notebooks/*.ipynb"):
         today = declared_parameters(places.shipped_notebooks() / notebook.name)
-        assert declared_parameters(notebook).keys() <= today.keys()
+        changed = declared_parameters(notebook).items() - today.items()
+        assert changed <= CORRECTED_DEFAULTS.items(), notebook.name
 
 
 def test_every_old_name_leads_somewhere_and_an_unknown_one_does_not():

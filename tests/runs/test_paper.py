@@ -1,5 +1,6 @@
 """The whole run on the published data."""
 
+import re
 import shutil
 
 import numpy as np
@@ -33,6 +34,30 @@ def test_every_number_that_the_released_data_can_give_matches(run):
     others = card.drop(reachable.index)
     assert others.note.notna().all()
     assert "matches" not in set(others.verdict)
+
+
+# The releases published these with the cpu profile, whose models the quick one lacks.
+NEED_MODELS = r"05_(table2|controls|positive)|04_(ties|figure3|gaps_other)"
+OF_MODELS = r"our_.*|fasttext|sentence_encoder|ensemble_with_embeddings|entities"
+
+
+def test_the_numbers_that_a_release_published_come_out_again(run, release):
+    compared = 0
+    for file in sorted(release.glob("reports/paper/tables/0[3-9]_*.csv")):
+        then = pd.read_csv(file)
+        if re.match(NEED_MODELS, file.stem) or "estimate" not in then or "data" in then:
+            continue
+        now = pd.read_csv(run / "tables" / file.name)
+        keys = list(then.columns[: then.columns.get_loc("n")])
+        by_model = (
+            then[keys].astype(str).apply(lambda key: key.str.fullmatch(OF_MODELS)).any(axis=1)
+        )
+        # This one is a mean over random draws.
+        then = then[~by_model & (then.get("measure") != "bootstrap_spearman")]
+        both = then.merge(now, on=keys, how="left", validate="one_to_one")
+        assert list(both.estimate_y) == pytest.approx(list(both.estimate_x), nan_ok=True), file.name
+        compared += len(both)
+    assert compared > 800
 
 
 def test_a_verdict_from_another_setup_says_so_and_a_frozen_model_gives_none_on_training(run):

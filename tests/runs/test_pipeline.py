@@ -80,7 +80,10 @@ def test_tables_and_figures_come_in_both_formats(run):
         assert set(pd.read_csv(table).data) == {"simulated"}
 
 
-def test_the_same_seed_gives_the_same_files_and_another_makes_later_steps_stale(run, tmp_path):
+def test_the_same_seed_gives_the_same_files_and_another_makes_later_steps_stale(
+    run, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("TEST_WANTS_PDFS", "1")
     before = contents(run)
     again = heurlib_here("run", "--study", "demo", "--only", "01,07", *FAST, cwd=tmp_path)
     assert again.returncode == 0

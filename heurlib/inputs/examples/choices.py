@@ -31,7 +31,6 @@ _MEANINGS = {
 class Choices:
     """Each row's options, blanks included, and the labels by which an answer may name them."""
 
-    columns: list[str]
     options: list[list[str]]
     labels: list[tuple[str, ...]]
 
@@ -96,7 +95,7 @@ def read(table: Table, columns: list[str]) -> Choices:
     """The options of every row, from the columns that `find_columns` gave."""
     if len(columns) > 1:
         options = np.column_stack([values.texts(table.cells[name]) for name in columns]).tolist()
-        return Choices(columns, options, [tuple(map(key, columns))] * len(options))
+        return Choices(options, [tuple(map(key, columns))] * len(options))
     (name,) = columns
     lists = [_listed(table, name, at, value) for at, value in table.cells[name].items()]
     options = [
@@ -107,7 +106,7 @@ def read(table: Table, columns: list[str]) -> Choices:
         marks = [_listed(table, label_column, at, v) for at, v in table.cells[label_column].items()]
     else:
         marks = [[o.get("label") for o in row if isinstance(o, dict)] for row in lists]
-    return Choices(columns, options, [tuple(key(values.as_text(m)) for m in row) for row in marks])
+    return Choices(options, [tuple(key(values.as_text(m)) for m in row) for row in marks])
 
 
 def _by_text(answer: str, options: list[str]) -> int:

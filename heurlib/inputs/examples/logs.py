@@ -1,7 +1,5 @@
 """What a page logged while an example was written: its keys, and what was pasted."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from heurlib.errors import HeurlibError
@@ -64,9 +62,7 @@ def pasted(table: Table, name: str, texts: pd.DataFrame) -> tuple[dict[str, pd.S
             "is a yes or a no, and no count of characters. Leave it out with --column pasted=",
         )
     if filled.str.fullmatch(r"[\d.,]+|false|no").all():
-        counts = values.numbers(
-            replace(table, cells=words.replace(["false", "no"], "0").to_frame(name)), name
-        )
+        counts = values.numbers(table.with_cells({name: words.replace(["false", "no"], "0")}), name)
         return {"pasted_characters": counts}, "a count of characters"
     text = cells.map(_joined).mask(words.isin(values.NO_VALUE), "").astype(object)
     sample = text[text != ""][:_ROWS_SAMPLED]
@@ -78,7 +74,5 @@ def pasted(table: Table, name: str, texts: pd.DataFrame) -> tuple[dict[str, pd.S
             f"{table.source}: the column '{name}' seems to hold events, and not the examples' "
             "text. Give the pasted text or its length, or leave it out with --column pasted="
         )
-    return {
-        "pasted_characters": text.str.len().astype(float),
-        "pasted_text": text,
-    }, "the pasted text"
+    sizes = text.str.len().astype(float)
+    return {"pasted_characters": sizes, "pasted_text": text}, "the pasted text"

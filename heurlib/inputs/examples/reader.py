@@ -3,17 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from heurlib.errors import HeurlibError
 from heurlib.inputs import files, roles
 from heurlib.inputs.examples import choices, layout, logs, timing
 from heurlib.inputs.files import Table, lists, values
-from heurlib.inputs.files.columns import key, listing, named
+from heurlib.inputs.files.columns import key, listing, named, noting_unused
 
 USUAL_NAMES = [*roles.usual_names(*roles.OF_EXAMPLES), "text"]
 _MOST_CLASSES = 20
+_TEXT_ROLES = ("passage", "question", "answer")
 
 
 @dataclass(frozen=True)
@@ -36,28 +36,14 @@ class Upload:
         return f"Kept: {len(self.examples):,} examples by {people:,} annotators."
 
 
-def _with_codes_emptied(
-    table: Table, column_of: Mapping[str, str], missing: Sequence[str]
-) -> Table:
-    names = [column_of[role] for role in ("passage", "question", "answer") if role in column_of]
-    emptied = {n: table.cells[n].mask(values.is_among(table.cells[n], missing)) for n in names}
-    return replace(table, cells=table.cells.assign(**emptied))
-
-
 def _without_copies(table: Table, column_of: Mapping[str, str]) -> Table:
     """Overlapping exports repeat rows. With no passage or time, a repeat may be a shortcut."""
-    written = pd.DataFrame(
-        {role: values.texts(table.cells[column_of[role]]) for role in ("annotator", "question")}
-    )
+    written = table.cells[[column_of["annotator"], column_of["question"]]].apply(values.texts)
     suspects = table.cells[written.duplicated(keep=False)]
     if suspects.empty or not column_of.keys() & {"passage", "seconds", "keystrokes", "order"}:
         return table
-    copies = pd.DataFrame(
-        {name: values.texts(cells) for name, cells in suspects.items()}
-    ).duplicated()
-    return table.without(
-        copies.reindex(table.cells.index, fill_value=False), "it repeats a whole row"
-    )
+    copies = suspects.index[suspects.apply(values.texts).duplicated()]
+    return table.without(table.rows.index.to_series().isin(copies), "it repeats a whole row")
 
 
 def _ids(table: Table, chosen: Mapping[str, str]) -> tuple[pd.Series, str]:
@@ -89,10 +75,7 @@ def _with_options(
     parts = {"options": pd.Series(offered, index, dtype=object)}
     table = table.without(parts["options"].map(len) < 2, "it has fewer than two options")
     if "answer" in column_of and not table.cells.empty:
-        kept = np.flatnonzero(index.isin(table.cells.index))
-        read = choices.Choices(
-            columns, [read.options[at] for at in kept], [read.labels[at] for at in kept]
-        )
+        read = choices.read(table, columns) if len(table.cells) < len(index) else read
         places, how = choices.answer_places(table, column_of["answer"], read, hint)
         # Blank options were dropped, so an answer's new place counts only the filled ones before
         # it.
@@ -109,9 +92,8 @@ def _free_answers(column: pd.Series) -> tuple[dict[str, pd.Series], str]:
     """Without options, an answer is one of a few classes, or else more of the writer's own text."""
     classes = values.names(column)
     if classes.nunique() <= min(_MOST_CLASSES, len(column) / 2):
-        return {
-            "label": classes.mask(classes == "")
-        }, f"one of {classes[classes != ''].nunique()} classes"
+        labels = classes.mask(classes == "")
+        return {"label": labels}, f"one of {labels.nunique()} classes"
     written = pd.Series([[text] for text in values.texts(column)], column.index)
     return {"options": written, "answer": pd.Series(0, column.index)}, "free text"
 
@@ -134,8 +116,9 @@ def read(
     others = [name for role, name in column_of.items() if role not in ("annotator", "question")]
     table = lists.one_row_each(table, annotator, question, others)
     lists.refuse_nested(table, [annotator])
-    if missing:
-        table = _with_codes_emptied(table, column_of, missing)
+    for name in filter(None, map(column_of.get, _TEXT_ROLES if missing else ())):
+        cells = table.cells[name]
+        table = table.with_cells({name: cells.mask(values.is_among(cells, missing))})
     understood = {role: f"'{name}'" for role, name in column_of.items()}
     table = _without_copies(table, column_of)
     if "question" not in chosen and "question" not in table.known:
@@ -171,13 +154,8 @@ def read(
             "of keys, run together. Give what was pasted with --column pasted=NAME."
         )
     if "pasted" in column_of:
-        shown = [
-            question,
-            *option_columns,
-            *filter(None, map(column_of.get, ["passage", "answer"])),
-        ]
-        own_text = table.cells[shown]
-        pastes, how = logs.pasted(table, column_of["pasted"], own_text)
+        texts_in = [*filter(None, map(column_of.get, _TEXT_ROLES)), *option_columns]
+        pastes, how = logs.pasted(table, column_of["pasted"], table.cells[texts_in])
         parts, understood["pasted"] = parts | pastes, f"{understood['pasted']}, read as {how}"
     texts = {
         role: values.texts(table.cells[column_of[role]])
@@ -187,7 +165,5 @@ def read(
     columns = {"example_id": ids, "annotator_id": writers} | texts | parts | timed.columns
     examples = pd.DataFrame(columns, index=table.cells.index, copy=False)
     used = {*column_of.values(), *option_columns, *timed.ends, understood["id"].strip("'")}
-    if spare := [name for name in table.cells if name not in used]:
-        table = table.noting(f"Columns not used: {listing(spare)}.")
     by_role = {role.name: understood.get(role.name, "") for role in roles.OF_EXAMPLES}
-    return Upload(examples, table, by_role, annotator)
+    return Upload(examples, noting_unused(table, used), by_role, annotator)

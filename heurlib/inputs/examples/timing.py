@@ -1,7 +1,7 @@
 """How long each example took, and in what order its writer worked."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -68,7 +68,7 @@ def read(
     name, order, notes = column_of.get("seconds"), column_of.get("order"), []
     if name:
         cells = table.cells[name].mask(values.is_among(table.cells[name], missing))
-        table = replace(table, cells=table.cells.assign(**{name: cells}))
+        table = table.with_cells({name: cells})
     if name and times.are_moments(table.cells[name]):
         if "seconds" in chosen:
             problem = "is a date or a timestamp, and no duration. Give it the role start or end."

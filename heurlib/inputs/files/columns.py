@@ -1,7 +1,7 @@
 """Columns' names, as a user may spell them and as a message lists them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 from heurlib.errors import HeurlibError
@@ -18,6 +18,12 @@ def listing(names: Iterable[str], most: int = 40) -> str:
     """Names in quotes for a message, cut short after `most`."""
     quoted = [f"'{printable(name[:60])}'" for name in names]
     return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if quoted[most:] else "")
+
+
+def noting_unused(table: Table, used: Collection[str | None]) -> Table:
+    """Work in a column that we did not read must never pass unnoticed."""
+    unused = [name for name in table.cells if name not in used]
+    return table.noting(f"Columns not used: {listing(unused)}.") if unused else table
 
 
 def named(table: Table, name: str) -> str:

@@ -130,7 +130,7 @@ def read(
         stems = [Path(file).stem for file in table.files]
         names = stems if len(set(stems)) == len(stems) else table.files
         by_row = table.located(table.rows).file.map(dict(zip(table.files, names, strict=True)))
-        table = replace(table, cells=table.cells.assign(file=by_row))
+        table = table.with_cells({"file": by_row})
     for export in _EXPORTS:
         if not table.cells.empty:
             table = export.unpack(table)

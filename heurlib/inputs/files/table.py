@@ -55,6 +55,10 @@ class Table:
         """The table with one more note for the report."""
         return replace(self, notes=(*self.notes, note))
 
+    def with_cells(self, columns: Mapping[str, Any]) -> "Table":
+        """The table with these columns added or replaced. `original` stays as it is."""
+        return replace(self, cells=self.cells.assign(**columns))
+
     def without(self, unwanted: pd.Series, reason: str) -> "Table":
         """The table without the `unwanted` rows, which are listed as left out for this reason."""
         unwanted = unwanted[self.cells.index]

@@ -18,7 +18,7 @@ NO_VALUE = {"", "-", "\N{EN DASH}", "?", "na", "n/a", "#n/a", "nan", "none", "nu
 # Spreadsheets and survey tools write these in the user's language.
 _TRUE = "true yes 1 1.0 wahr vrai verdadero verdadeiro vero waar sant sand prawda"
 _FALSE = "false no 0 0.0 falsch faux falso onwaar falskt falsk fałsz"
-_TRUTH = dict.fromkeys(_TRUE.split(), 1.0) | dict.fromkeys(_FALSE.split(), 0.0)
+TRUTH = dict.fromkeys(_TRUE.split(), 1.0) | dict.fromkeys(_FALSE.split(), 0.0)
 CORRECT_OR_MISSING = "Correct it, or name it with --missing if it means no answer."
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:{0}\d{{3}})+"
 
@@ -112,7 +112,7 @@ def decoded(value: Any) -> Any:
 
 def truths(column: pd.Series) -> pd.Series:
     """1, 0, or missing for whatever is neither."""
-    return keywords(column).map(_TRUTH).astype(float)
+    return keywords(column).map(TRUTH).astype(float)
 
 
 def _with_decimal_points(table: Table, name: str, text: pd.Series) -> pd.Series:

@@ -1,6 +1,7 @@
 """Which rows hold an answer, and which answer counts where a person gave an item several."""
 
 import re
+from collections.abc import Collection
 
 import pandas as pd
 
@@ -9,15 +10,15 @@ from heurlib.inputs import roles
 from heurlib.inputs.files import Table, times, values
 from heurlib.inputs.files.columns import key, listing
 from heurlib.inputs.judgements import scales
-from heurlib.inputs.judgements.shapes import ITEM, SUMMARY, LongTable
+from heurlib.inputs.judgements.shapes import ITEM, SUMMARY
 
 _UNKNOWN = r"(i )?(do not|don['\u2019]?t) know( this term)?|dk|idk"
 _LARGE_CODES = [66, 77, 88, 97, 98, 99, 555, 666, 777, 888, 997, 998, 999, 9999]
 # With fewer ratings, points of a scale can go unused by chance.
 _ENOUGH_TO_SEE_A_GAP = 30
 # Columns in which a second answer to the same question differs from the first.
-_TIMES = roles.usual_names(roles.ORDER, roles.SECONDS, roles.START, roles.END)
-_NEVER_TELLING = re.compile("|".join(["repeat|repetition|attempt", SUMMARY, *_TIMES]))
+_OTHER_ROLES = roles.usual_names(roles.GOLD, roles.ORDER, roles.SECONDS, roles.START, roles.END)
+_NEVER_TELLING = re.compile("|".join(["repeat|repetition|attempt", SUMMARY, *_OTHER_ROLES]))
 
 
 def _is_agreed(has_it: pd.Series, items: pd.Series) -> bool:
@@ -99,12 +100,12 @@ def only_answers(table: Table, name: str, items: pd.Series, codes: scales.Codes)
     return table.without(words.isin(unknown), "the annotator did not know")
 
 
-def _telling_columns(table: Table, keys: pd.Series, spare: list[str]) -> list[str]:
-    """The `spare` columns that tell most rows with the same key apart, if any do."""
+def _telling_columns(table: Table, keys: pd.Series, used: Collection[str | None]) -> list[str]:
+    """The unused columns that tell most rows with the same key apart, if any do."""
     again = keys[keys.duplicated(keep=False)]
     telling = {}
-    for name in spare:
-        if _NEVER_TELLING.fullmatch(key(name)) or name in table.bookkeeping:
+    for name in table.cells:
+        if name in used or _NEVER_TELLING.fullmatch(key(name)) or name in table.bookkeeping:
             continue
         cells = values.texts(table.cells[name])
         # A row's own id, or its time, differs between true repeats too.
@@ -116,7 +117,12 @@ def _telling_columns(table: Table, keys: pd.Series, spare: list[str]) -> list[st
 
 
 def repeats(
-    long: LongTable, rows: pd.DataFrame, spare: list[str], keep: str | None, *, items_named: bool
+    table: Table,
+    items: list[str],
+    rows: pd.DataFrame,
+    used: Collection[str | None],
+    keep: str | None,
+    items_named: bool,
 ) -> pd.Series:
     """Which of the `rows` repeat an annotator and an item, and are not the copy to `keep`."""
     keys = rows.groupby(["community", "annotator_id", "item_id"]).ngroup()
@@ -125,17 +131,17 @@ def repeats(
     if keep or not is_repeat.any():
         return is_repeat
     confirm = "If people did judge the same item again, add --keep earliest or --keep latest"
-    if telling := _telling_columns(long.table, keys, spare):
-        remedy = f"add --column 'item={','.join([*long.items, *telling])}'"
+    if telling := _telling_columns(table, keys, used):
+        remedy = f"add --column 'item={','.join([*items, *telling])}'"
         raise HeurlibError(
-            f"{long.table.source}: {is_repeat.sum():,} rows repeat an annotator and an item, but "
+            f"{table.source}: {is_repeat.sum():,} rows repeat an annotator and an item, but "
             f"differ in {listing(telling)}. If that makes another item, "
-            f"{'give each its own file' if ITEM in long.items else remedy}. {confirm}"
+            f"{'give each its own file' if ITEM in items else remedy}. {confirm}"
         )
     if is_repeat.mean() > 0.5 and not items_named:
         raise HeurlibError(
-            f"{long.table.source}: most rows repeat an annotator and an item, so "
-            f"{listing(long.items)} may not tell the items apart. Name all the columns that do, "
+            f"{table.source}: most rows repeat an annotator and an item, so "
+            f"{listing(items)} may not tell the items apart. Name all the columns that do, "
             f"as in --column item=A,B. {confirm}"
         )
     return is_repeat

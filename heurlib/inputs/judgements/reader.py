@@ -8,7 +8,7 @@ from heurlib.errors import HeurlibError
 from heurlib.inputs import account, roles
 from heurlib.inputs.examples.timing import working_order
 from heurlib.inputs.files import Table, values
-from heurlib.inputs.files.columns import listing
+from heurlib.inputs.files.columns import noting_unused
 from heurlib.inputs.judgements import answers, communities, scales, shapes
 
 
@@ -69,7 +69,7 @@ def read(
     table, understood = long.table, dict(long.understood)
     who, what = values.names(table.cells[long.annotator]), shapes.ids(table, long.items)
     rows = pd.DataFrame({"annotator_id": who, "item_id": what, "community": communities.ONE_POOL})
-    sides = []
+    sides: list[account.SideFile] = []
     if raters is not None:
         rows["community"], understood["community"], *sides = communities.from_file(
             raters, chosen, who, codes
@@ -88,16 +88,13 @@ def read(
 
     rows["order"], order = _order(table, chosen, rows)
     used = {long.annotator, *long.items, long.label, order, *other_roles}
-    spare = [name for name in table.cells if name not in used]
     is_sure = "item" in chosen or long.label == shapes.LABEL
-    rows["repeat"] = answers.repeats(
-        replace(long, table=table), rows, spare, keep, items_named=is_sure
-    )
+    rows["repeat"] = answers.repeats(table, long.items, rows, used, keep, is_sure)
     answers.refuse_codes(table, long.label, what, codes)
     reading = scales.reading_of(table, long.label, codes)
     rows["label"] = numbers = reading.of(table, long.label)
     span = "" if reading.labels or reading.ends else f" from {numbers.min():g} to {numbers.max():g}"
     understood["label"] += f", read as {reading.how}{span}"
     understood["order"] = f"'{order}'" if order else "the order of the rows"
-    table = table.noting(f"Columns not used: {listing(spare)}.") if spare else table
+    table = noting_unused(table, used)
     return Judgements(rows, reading, table, understood, chosen, codes, long.annotator, gold, sides)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import get_close_matches
 
 import pandas as pd
@@ -31,9 +31,9 @@ _USUAL_SCALES = [
     ["strongly disagree", "disagree", "neither agree nor disagree", "agree", "strongly agree"],
 ]
 _USUAL_POINTS = {point for points in _USUAL_SCALES for point in points}
-_TRUTHS = dict.fromkeys(["true", "yes", "y", "1"], "yes") | dict.fromkeys(
-    ["false", "no", "n", "0"], "no"
-)
+_TRUTHS = {
+    word: "yes" if truth else "no" for word, truth in (values.TRUTH | {"y": 1, "n": 0}).items()
+}
 _MOST_CLASSES = 200
 _NUMBER = r"[-+\u2212]?[\d.,' ]*\d(e[-+]?\d+)?"
 # As in `4 - good` and `4 (good)`.
@@ -109,9 +109,7 @@ class Reading:
     def _numbers(self, table: Table, name: str) -> pd.Series:
         words = values.keywords(table.cells[name])
         bare = words.map({word: re.sub(_NUMBERED_LABEL, r"\1", word) for word in words.unique()})
-        numbers = values.numbers(
-            replace(table, cells=bare.to_frame(name)), name, values.CORRECT_OR_MISSING
-        )
+        numbers = values.numbers(table.with_cells({name: bare}), name, values.CORRECT_OR_MISSING)
         if self.ends and (outside := ~numbers.between(*self.ends)).any():
             problem = (
                 f"is not from {self.ends[0]:g} to {self.ends[1]:g}. {values.CORRECT_OR_MISSING}"

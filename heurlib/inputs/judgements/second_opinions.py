@@ -9,84 +9,76 @@ from heurlib.errors import HeurlibError
 from heurlib.inputs import roles, side_files
 from heurlib.inputs.account import SideFile
 from heurlib.inputs.files import Table, values
-from heurlib.inputs.files.columns import listing
+from heurlib.inputs.files.columns import listing, noting_unused
 from heurlib.inputs.judgements import answers, scales, shapes
 from heurlib.inputs.judgements.reader import Judgements
 
 CANDIDATE = roles.RATER.also("model modelname candidate system llm")
+_OTHER_ITEM = replace(roles.ITEM, usual="id origid unitid docid imageid tweetid question text")
 _MOST_STRANGE_GOLD = 0.05
 
 
 def _as_long(side: str, table: Table, main: Judgements) -> shapes.LongTable:
     """As for people, but a file with one source of labels need not name it."""
     chosen = side_files.choices_for(side, table, main.chosen)
-    who = None if side == "gold" else roles.find(table, CANDIDATE, chosen)
-    items = (
-        shapes.item_columns(table, chosen, None)
-        or roles.matching(
-            table, replace(roles.ITEM, usual="id origid unitid docid imageid tweetid question text")
-        )[:1]
-    )
-    if not items and not who:
-        raise side_files.missing(side, table, roles.ITEM)
-    chosen |= {"item": ",".join(items)} if items else {}
+    items = shapes.item_columns(table, chosen, None) or roles.matching(table, _OTHER_ITEM)[:1]
     others = [name for name in table.cells if name not in items]
-    label = (
-        roles.find(table, roles.GOLD, chosen)
-        if side == "gold" and f"{side}.label" not in main.chosen
-        else None
-    )
-    label = label or (not who and roles.find(table, roles.LABEL, chosen, others))
+    if side == "gold" and f"{side}.label" not in main.chosen:
+        chosen |= {"label": name} if (name := roles.find(table, roles.GOLD, chosen)) else {}
+    who = None if side == "gold" else roles.find(table, CANDIDATE, chosen)
+    label = None if who else roles.find(table, roles.LABEL, chosen, others)
+    if not (who or items):
+        raise side_files.missing(side, table, roles.ITEM)
     if not who and (label or len(others) == 1):
-        name = PurePath(table.name).stem if label else others[0]
-        table = replace(table, cells=table.cells.assign(**{shapes.ANNOTATOR: name}))
-        who, chosen["label"] = shapes.ANNOTATOR, label or name
+        name, who = PurePath(table.name).stem if label else others[0], shapes.ANNOTATOR
+        table, chosen["label"] = table.with_cells({who: name}), label or name
     elif side == "gold":
         raise side_files.missing(side, table, roles.LABEL)
-    codes = replace(
-        main.codes, scale=main.reading.labels or values.as_texts(main.rows.label.unique()[:50])
-    )
-    return shapes.as_long(table, chosen | ({"annotator": who} if who else {}), set(), codes)
+    chosen |= {"item": ",".join(items), "annotator": who or ""}
+    points = main.reading.labels or values.as_texts(main.rows.label.unique()[:50])
+    return shapes.as_long(table, chosen, set(), replace(main.codes, scale=points))
 
 
-def _usable(long: shapes.LongTable, main: Judgements) -> tuple[Table, pd.DataFrame]:
-    """The rows that give a label for one of our items, with their annotator and that item."""
-    table = replace(
-        long.table, cells=long.table.cells.assign(**{"(id)": shapes.ids(long.table, long.items)})
-    )
-    items = side_files.known_ids(table, "(id)", main.rows.item_id)
-    rows = pd.DataFrame(
-        {"annotator_id": values.names(table.cells[long.annotator]), "item_id": items}
-    )
-    table = table.without(rows.annotator_id == "", "it names no candidate")
-    table = table.without(items.isna(), "no person labelled its item")
+def _answered(table: Table, name: str, items: pd.Series, main: Judgements) -> Table:
     codes = replace(main.codes, scale=main.reading.labels or main.codes.scale)
-    table = answers.only_answers(table, long.label, items, codes)
-    answers.refuse_codes(table, long.label, items, codes)
-    return table, rows.loc[table.cells.index]
+    table = answers.only_answers(table, name, items, codes)
+    answers.refuse_codes(table, name, items, codes)
+    return table
 
 
-def _from_file(side: str, table: Table, main: Judgements) -> tuple[shapes.LongTable, pd.DataFrame]:
-    long = _as_long(side, table, main)
-    table, rows = _usable(long, main)
-    if rows.empty:
+def _from_file(side: str, file: Table, main: Judgements) -> tuple[Table, str, pd.DataFrame]:
+    """The rows that label one of our items, their column of labels, and who labelled what."""
+    long = _as_long(side, file, main)
+    used, who = (
+        [long.annotator, *long.items, long.label],
+        values.names(long.table.cells[long.annotator]),
+    )
+    with_ids = long.table.with_cells({"(id)": shapes.ids(long.table, long.items)})
+    items = side_files.known_ids(with_ids, "(id)", main.rows.item_id)
+    table = noting_unused(long.table, used).without(who == "", "it names no candidate")
+    table = _answered(
+        table.without(items.isna(), "no person labelled its item"), long.label, items, main
+    )
+    if table.cells.empty:
         raise HeurlibError(
             f"{table.source} has no {side.removesuffix('s')} label for the people's items, whose "
             f"ids look like {main.rows.item_id.iloc[0]!r}.{table.why_left_out()}"
         )
-    spare = [n for n in table.cells if n not in (long.annotator, *long.items, long.label, "(id)")]
-    table = table.noting(f"Columns not used: {listing(spare)}.") if spare else table
-    return replace(long, table=table), rows
+    rows = pd.DataFrame({"annotator_id": who, "item_id": items}, table.cells.index)
+    if side == "candidates":
+        in_order = rows.assign(community="", order=range(len(rows)))
+        is_repeat = answers.repeats(table, long.items, in_order, used, None, items_named=True)
+        table, rows = (
+            table.without(is_repeat, "it repeats a candidate and an item"),
+            rows[~is_repeat],
+        )
+    return table, long.label, rows
 
 
-def candidates(table: Table, main: Judgements) -> SideFile:
+def candidates(file: Table, main: Judgements) -> SideFile:
     """Each candidate's first rating of each item that the people rated."""
-    long, rows = _from_file("candidates", table, main)
-    spare = [n for n in long.table.cells if n not in (long.annotator, *long.items, long.label)]
-    in_order = rows.assign(community="", order=range(len(rows)))
-    is_repeat = answers.repeats(long, in_order, spare, None, items_named=True)
-    table = long.table.without(is_repeat, "it repeats a candidate and an item")
-    rows = rows[~is_repeat].assign(label=main.reading.of(table, long.label))
+    table, name, rows = _from_file("candidates", file, main)
+    rows = rows.assign(label=main.reading.of(table, name))
     table = table.noting(f"They are {listing(rows.annotator_id.unique(), 10)}.")
     if strangers := (rows.label < 0).sum() * main.reading.is_classes:
         table = table.noting(f"Labels that no person gave, which count as wrong: {strangers:,}.")
@@ -115,16 +107,12 @@ def with_gold(main: Judgements, file: Table | None) -> tuple[Judgements, pd.Seri
     """The gold labels by item, from the gold column and the gold file together."""
     sources, known = [], pd.Series(dtype=float)
     if column := main.gold_column:
-        cells = main.table.cells.assign(**{shapes.ITEM: main.rows.item_id})
-        table = replace(main.table, cells=cells)
-        table, rows = _usable(
-            shapes.LongTable(table, main.annotator_column, [shapes.ITEM], column, {}), main
-        )
-        sources.append((table, column, rows))
+        table = _answered(main.table, column, main.rows.item_id, main)
+        sources.append((table, column, main.rows.loc[table.cells.index]))
     if file is not None:
-        long, rows = _from_file("gold", file, main)
-        sources.append((long.table, long.label, rows))
-        main = replace(main, side_files=[side_files.accounted(long.table, rows)])
+        table, name, rows = _from_file("gold", file, main)
+        sources.append((table, name, rows))
+        main = replace(main, side_files=[side_files.accounted(table, rows)])
     for table, name, rows in (source for source in sources if len(source[2])):
         main = _with_gold_classes(main, table, name)
         labels = main.reading.of(table, name)

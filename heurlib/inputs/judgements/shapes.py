@@ -14,10 +14,12 @@ from heurlib.inputs import roles
 from heurlib.inputs.files import Table, lists, values
 from heurlib.inputs.files.columns import check_in_every_file, is_shared, key, listing, named
 from heurlib.inputs.judgements import scales
+from heurlib.inputs.judgements.scales import Codes
+from heurlib.inputs.roles import Chosen, Role
 
 # The columns that a wide table gains when it is made long.
 ANNOTATOR, ITEM, LABEL = "(annotator)", "(item)", "(label)"
-SUMMARY = r".*(mean|average|median|total|stdev).*|sd|n"
+SUMMARY = r".*(mean|average|median|total|stdev).*|sd|n|count|n?votes"
 _NEVER_RATINGS = re.compile(
     rf"{SUMMARY}|column\d+|unnamed\d+|id|index|status|progress|finished|"
     r"(duration|location|timetaken).*|listchoice|"
@@ -69,9 +71,10 @@ def stem(name: str) -> str:
     return re.sub(r"[\d\s_.]+$", "", name)
 
 
-def names_people(columns: Iterable[str]) -> bool:
-    """Whether several columns are named like `rater1` and `rater2`."""
-    return sum(stem(n) != n and key(stem(n)) in roles.RATER.usual.split() for n in columns) > 1
+def people_columns(columns: Iterable[str]) -> list[str]:
+    """Those that are named like `rater1` and `rater2`, if there are several."""
+    found = [n for n in columns if stem(n) != n and key(stem(n)) in roles.RATER.usual.split()]
+    return found if len(found) > 1 else []
 
 
 def holds_labels(column: pd.Series) -> bool:
@@ -122,14 +125,17 @@ def word_columns(table: Table) -> list[str]:
     return [name for name in table.cells if re.fullmatch(r"(word|concept)[12ab]", key(name))]
 
 
-def item_columns(table: Table, chosen: roles.Chosen, annotator: str | None) -> list[str]:
+def item_columns(table: Table, chosen: Chosen, annotator: str | None) -> list[str]:
     if chosen.get("item"):
         return _several(table, chosen["item"])
     if not (column := roles.find(table, roles.ITEM, chosen)):
         if words := word_columns(table):
             return words
-        is_long = annotator and (chosen.get("label") or label_columns(table, [], annotator))
-        return shared_columns(table, annotator) if annotator and is_long else []
+        shared = shared_columns(table, annotator) if annotator else []
+        # A wide table may have a shared text too, but not a shared id.
+        has_id = any(key(name).endswith("id") for name in shared)
+        is_long = has_id or chosen.get("label") or label_columns(table, shared, annotator or "")
+        return shared if is_long else []
     # Where a page held several items, its id stands for them all.
     place = table.known.get("place on page")
     is_pages = place and values.texts(table.cells[column]).groupby(table.rows).nunique().max() == 1
@@ -139,22 +145,21 @@ def item_columns(table: Table, chosen: roles.Chosen, annotator: str | None) -> l
 def _melted(table: Table, columns: list[str], heading: str) -> Table:
     """A row for each cell that is filled. Empty cells of a wide file are not missing ratings."""
     cells = table.cells[columns].to_numpy(object)
-    row, column = np.nonzero(
-        ~values.is_blank(pd.Series(cells.ravel())).to_numpy().reshape(cells.shape)
-    )
+    is_filled = ~values.is_blank(pd.Series(cells.ravel())).to_numpy()
+    row, column = np.nonzero(is_filled.reshape(cells.shape))
     others = table.cells.drop(columns=columns).iloc[row]
     long = others.assign(**{heading: np.array(columns, object)[column], LABEL: cells[row, column]})
     is_empty = ~table.rows.index.to_series().isin(long.index)
     return table.without(is_empty, "it has no label").reshaped(long)
 
 
-def _strays(answers: Mapping[str, Counter[str]], role: roles.Role) -> list[str]:
+def _strays(answers: Mapping[str, list[str]], role: Role) -> list[str]:
     """Columns that are named unlike the other items, or lie far off the others' scale."""
     stems = pd.Series(map(stem, answers), list(answers), dtype=str)
     is_usual = stems == stems.mode()[0]
     if role is roles.ITEM and 0.75 <= is_usual.mean() < 1:  # as `years_experience` beside `Q1`
         return list(stems.index[~is_usual])
-    numbers = {n: pd.to_numeric(list(words.elements()), "coerce") for n, words in answers.items()}
+    numbers = {n: pd.to_numeric(words, "coerce") for n, words in answers.items()}
     known = {name: x[~np.isnan(x)] for name, x in numbers.items() if not np.isnan(x).all()}
     spread = pd.DataFrame([(x.min(), np.median(x), x.max()) for x in known.values()], list(known))
     if spread.empty:
@@ -164,9 +169,7 @@ def _strays(answers: Mapping[str, Counter[str]], role: roles.Role) -> list[str]:
     return list(spread.index[scales.far_outside(spread[1], low, high)])
 
 
-def _doubt(
-    table: Table, keys: list[str], columns: list[str], role: roles.Role, codes: scales.Codes
-) -> str:
+def _doubt(table: Table, keys: list[str], columns: list[str], role: Role, codes: Codes) -> str:
     """What speaks against taking each of these columns for one `role`. Empty if nothing does."""
     rows = ids(table, keys)
     is_filled = table.cells[columns].ne("") & table.cells[columns].notna()
@@ -184,11 +187,8 @@ def _doubt(
     # People who rate the same items rise and fall together. Counts of votes go against each other.
     counts = table.cells[columns[:_MOST_LABELS]].apply(pd.to_numeric, errors="coerce").fillna(0)
     beyond_chance = np.clip(1 - 3 / len(counts) ** 0.5, 1e-9, 0.6)
-    if (
-        role is not roles.ITEM
-        and not codes.scale
-        and counts.sum(axis=1).var() < beyond_chance * counts.var().sum()
-    ):
+    is_even = counts.sum(axis=1).var() < beyond_chance * counts.var().sum()
+    if is_even and role is roles.RATER and not codes.scale:
         return (
             "has rows that add up to much the same, as counts of votes do. Counts name no people. "
             "Give a row for each vote instead, with its annotator."
@@ -197,30 +197,25 @@ def _doubt(
 
 
 def _wide_columns(
-    table: Table, keys: list[str], role: roles.Role, ignored: set[str], codes: scales.Codes
+    table: Table, keys: list[str], role: Role, ignored: set[str], codes: Codes
 ) -> list[str]:
     """The columns of a wide table that hold labels, if nothing speaks against them."""
     no_answer = values.NO_VALUE | set(map(values.plain, codes.missing))
-    counted = {
-        name: Counter(values.plain(values.as_text(cell)) for cell in cells.tolist())
-        for name, cells in table.cells.items()
-        if name not in {*keys, *ignored, *table.bookkeeping}
-        and not _NEVER_RATINGS.fullmatch(key(name))
-    }
-    filled = {
-        n: Counter({w: c for w, c in ws.items() if w not in no_answer}) for n, ws in counted.items()
-    }
+    filled = {}
+    for name in table.cells.columns.difference([*keys, *ignored, *table.bookkeeping], sort=False):
+        words = map(values.plain, map(values.as_text, table.cells[name].tolist()))
+        if not _NEVER_RATINGS.fullmatch(key(name)):
+            filled[name] = [word for word in words if word not in no_answer]
+
+    def mostly(fitting: set[str]) -> dict[str, list[str]]:
+        return {n: ws for n, ws in filled.items() if 2 * sum(w in fitting for w in ws) > len(ws)}
+
+    used = Counter(word for words in filled.values() for word in set(words))
+    ratings = {word for word in used if scales.could_be_rating(word, codes.scale)}
     # Words that are on no scale are classes if several columns use them.
-    used = Counter(word for words in filled.values() for word in words)
-    fitting = {word for word in used if scales.could_be_rating(word, codes.scale)}
-    if (
-        not codes.scale
-        and sum(2 * sum(w[f] for f in fitting & w.keys()) > w.total() for w in filled.values()) < 2
-    ):
-        fitting |= {word for word, count in used.items() if count >= max(2, len(filled) / 3)}
-    answers = {
-        n: w for n, w in filled.items() if 2 * sum(w[f] for f in fitting & w.keys()) > w.total()
-    }
+    classes = {word for word, count in used.items() if count >= max(2, len(filled) / 3)}
+    if len(answers := mostly(ratings)) < 2 and not codes.scale:
+        answers = mostly(ratings | classes)
     if len(answers) < 2:
         return []
     if doubt := _doubt(table, keys, list(answers), role, codes):
@@ -238,28 +233,19 @@ def _wide_columns(
 
 
 def _from_wide(
-    table: Table,
-    keys: list[str],
-    role: roles.Role,
-    chosen: roles.Chosen,
-    kept: set[str],
-    codes: scales.Codes,
+    table: Table, keys: list[str], role: Role, chosen: Chosen, kept: set[str], codes: Codes
 ) -> LongTable:
     """`keys` are the columns that a row is about, and each further column stands for a `role`."""
-    is_named = bool(keys or names_people(table.cells))
+    columns = _several(table, chosen["label"]) if chosen.get("label") else []
+    if not columns and keys and not {"label", "rating", "score"} & set(map(key, table.cells)):
+        columns = _wide_columns(table, keys, role, kept, codes)
+    columns = columns or people_columns(table.not_shown if role is roles.RATER else [])
+    if len(columns) < 2:  # a long file that lacks a role, and not a wide one
+        hint = " If each column is a person, list them, as in --column 'label=w*'" * (not keys)
+        raise HeurlibError(f"{roles.missing(table, role)}{hint}")
     if not keys:  # a matrix without ids
         rows = table.located(table.rows).row.astype(str).radd("row ")
-        table, keys = replace(table, cells=table.cells.assign(**{ITEM: rows})), [ITEM]
-    columns = _several(table, chosen["label"]) if chosen.get("label") else []
-    if not columns and is_named and not {"label", "rating", "score"} & set(map(key, table.cells)):
-        columns = _wide_columns(table, keys, role, kept, codes)
-    if len(columns) < 2:  # a long file that lacks a role, and not a wide one
-        hint = (
-            ""
-            if keys != [ITEM]
-            else " With a row per item and a column per person, list those: --column 'label=w*'"
-        )
-        raise HeurlibError(f"{roles.missing(table, role)}{hint}")
+        table, keys = table.with_cells({ITEM: rows}), [ITEM]
     table = _melted(table, columns, f"({role.name})")
     lists.refuse_nested(table, [*keys, LABEL])
     annotator, items = (keys[0], [ITEM]) if role is roles.ITEM else (ANNOTATOR, keys)
@@ -269,7 +255,7 @@ def _from_wide(
     return LongTable(table, annotator, items, LABEL, understood)
 
 
-def as_long(table: Table, chosen: roles.Chosen, kept: set[str], codes: scales.Codes) -> LongTable:
+def as_long(table: Table, chosen: Chosen, kept: set[str], codes: Codes) -> LongTable:
     """With a column for the annotator and one for the item a table is long, and otherwise wide.
 
     `kept` are the columns that have some other role, such as the community.
@@ -279,7 +265,7 @@ def as_long(table: Table, chosen: roles.Chosen, kept: set[str], codes: scales.Co
     check_in_every_file(table, filter(None, [annotator, *items]))
     if not annotator:
         return _from_wide(table, items, roles.RATER, chosen, kept, codes)
-    if not items or set(chosen.get("label", "")) & set("*,") - set("".join(table.cells)):
+    if not items or (chosen.get("label") and len(_several(table, chosen["label"])) > 1):
         return _from_wide(table, [annotator], roles.ITEM, chosen, kept, codes)
     likely = [name for name in label_columns(table, items, annotator) if name not in kept]
     usual = replace(roles.LABEL, usual=" ".join(map(key, likely)))

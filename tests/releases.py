@@ -1,3 +1,5 @@
+"""The released commits, as fixtures."""
+
 import io
 import os
 import subprocess
