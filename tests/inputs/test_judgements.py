@@ -156,6 +156,27 @@ def test_counts_of_votes_are_refused_beside_their_total_too():
     assert "counts of votes" in as_read("compare", VOTES.assign(count=4))
 
 
+def test_a_majority_column_is_no_annotator_and_rows_of_na_are_no_class():
+    unreached = pd.DataFrame("NA", range(3), WIDE.columns).assign(item=[1, 2, 3])
+    for table in (WIDE.assign(majority=WIDE.w1), pd.concat([WIDE, unreached])):
+        assert as_read("audit", table).equals(as_read("audit", WIDE))
+
+
+def test_columns_of_names_beside_columns_of_labels_are_refused():
+    slots = WIDE.set_axis(["item", "worker1", "label1", "worker2", "label2"], axis=1)
+    assert "seem to say who gave 'label1', 'label2'" in as_read("audit", slots)
+
+
+def test_numbered_raters_are_one_pool_even_without_the_first():
+    table = WIDE.drop(columns="w1").rename(columns=lambda name: name.replace("w", "rater"))
+    assert len(heurlib.compare(table).communities) == 1
+
+
+def test_a_side_file_without_a_header_is_refused():
+    with pytest.raises(HeurlibError, match="not with a header"):
+        heurlib.audit(LABELS, gold=pd.DataFrame({"101": [102], "pos": ["neg"]}))
+
+
 def test_drafts_are_listed_and_so_are_the_columns_that_were_not_used():
     found = heurlib.audit(LABELS.assign(status=np.where(LABELS.index < 3, "Draft", "ok"), mood="x"))
     assert list(found.left_out.row) == [1, 2, 3]
@@ -197,6 +218,21 @@ REMEDIES = [
         "",
     ),
     ("compare", labelled(1, 2, 99), "--missing ''", ""),
+    ("audit", labelled(0, 1, 1).assign(gold=LABELS["item"] < 105), "--column gold=", ""),
+    (
+        "audit",
+        LABELS.rename(columns={"worker": "annotator", "label": "tone"}).assign(
+            annotation_id=range(96), lead_time=5, label="pos"
+        ),
+        "--column label=tone",
+        "",
+    ),
+    (
+        "compare",
+        WIDE.replace({"pos": 1, "neu": 2, "neg": 3}).assign(w1_confidence=2),
+        "--column 'label=w1,w2,w3,w4'",
+        "",
+    ),
     ("compare", VOTES, "--column 'label=neg,neu,pos'", ""),
     ("compare", WIDE.drop(columns="item"), "--column 'label=w*'", ""),
     ("audit", WIDE.drop(columns="item"), "--job labelling", "--job labelling --column 'label=w*'"),

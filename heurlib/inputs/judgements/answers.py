@@ -10,7 +10,7 @@ from heurlib.inputs import roles
 from heurlib.inputs.files import Table, times, values
 from heurlib.inputs.files.columns import key, listing
 from heurlib.inputs.judgements import scales
-from heurlib.inputs.judgements.shapes import ITEM, SUMMARY
+from heurlib.inputs.judgements.shapes import ITEM, LABEL, SUMMARY
 
 _UNKNOWN = r"(i )?(do not|don['\u2019]?t) know( this term)?|dk|idk"
 _LARGE_CODES = [66, 77, 88, 97, 98, 99, 555, 666, 777, 888, 997, 998, 999, 9999]
@@ -85,10 +85,12 @@ def only_answers(table: Table, name: str, items: pd.Series, codes: scales.Codes)
         absent -= {"none"}
     is_likert = others.nunique() > 2 and scales.usual_scale(others)
     has_order = codes.scale or (not codes.unordered and (is_likert or scales.are_numbers(others)))
+    # In a wide table, a row of nothing but NA is an item that nobody has reached.
+    is_begun = (~words.isin(absent)).groupby(items).transform("any") | (name != LABEL)
     for word in sorted(absent - {""}) if not has_order else ():
         if "" in codes.missing:
             absent.remove(word)
-        elif _is_agreed(words == word, items):
+        elif _is_agreed(words[is_begun] == word, items[words.index][is_begun]):
             first = (words == word).idxmax()
             raise table.fault(
                 first,

@@ -29,6 +29,7 @@ def _by_name(raters: pd.Series) -> pd.Series:
     """`crowd_1` and `crowd_2` are one pool, as are `rater1` and `rater2`. `gpt4` is its own."""
     names = raters.unique()
     counted = {shapes.stem(name) for name in names if re.search(r"[\s_.]\d+$|(?<!\d)0*[01]$", name)}
+    counted |= set(map(shapes.stem, shapes.people_columns(names)))
     return raters.map(
         {n: (shapes.stem(n) or ONE_POOL) if shapes.stem(n) in counted else n for n in names}
     )

@@ -1,5 +1,6 @@
 """Other labels for the same items, on the same scale: gold, candidates' and systems'."""
 
+import re
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -36,7 +37,10 @@ def _as_long(side: str, table: Table, main: Judgements) -> shapes.LongTable:
         raise side_files.missing(side, table, roles.LABEL)
     chosen |= {"item": ",".join(items), "annotator": who or ""}
     points = main.reading.labels or values.as_texts(main.rows.label.unique()[:50])
-    return shapes.as_long(table, chosen, set(), replace(main.codes, scale=points))
+    try:
+        return shapes.as_long(table, chosen, set(), replace(main.codes, scale=points))
+    except HeurlibError as error:  # the remedy must name this file's columns, not the main file's
+        raise HeurlibError(re.sub("--column '?", rf"\g<0>{side}.", str(error))) from error
 
 
 def _answered(table: Table, name: str, items: pd.Series, main: Judgements) -> Table:
@@ -48,6 +52,11 @@ def _answered(table: Table, name: str, items: pd.Series, main: Judgements) -> Ta
 
 def _from_file(side: str, file: Table, main: Judgements) -> tuple[Table, str, pd.DataFrame]:
     """The rows that label one of our items, their column of labels, and who labelled what."""
+    if (main.rows.item_id == (first := file.cells.columns[0])).any():
+        raise HeurlibError(
+            f"{file.source} begins with the item '{first}', and not with a header. Add a first "
+            "row that names its columns, such as item,label."
+        )
     long = _as_long(side, file, main)
     used, who = (
         [long.annotator, *long.items, long.label],
@@ -103,11 +112,28 @@ def _with_gold_classes(main: Judgements, gold: Table, name: str) -> Judgements:
     return replace(main, reading=reading, table=main.table.noting(note))
 
 
+def _refuse_flag(table: Table, name: str, main: Judgements) -> None:
+    """Beside labels that are written otherwise, True and False may only mark the check items."""
+    words = set(values.keywords(table.cells[name]))
+    if (
+        words
+        and words <= {"true", "false"}
+        and words.isdisjoint(map(values.plain, main.reading.labels))
+    ):
+        raise table.fault(
+            table.cells.index[0],
+            name,
+            "may be a gold label, or only say whether the item has one. If it is the label, write "
+            "it as the annotators do. If not, add --column gold= and give the labels with --gold.",
+        )
+
+
 def with_gold(main: Judgements, file: Table | None) -> tuple[Judgements, pd.Series]:
     """The gold labels by item, from the gold column and the gold file together."""
     sources, known = [], pd.Series(dtype=float)
     if column := main.gold_column:
         table = _answered(main.table, column, main.rows.item_id, main)
+        _refuse_flag(table, column, main)
         sources.append((table, column, main.rows.loc[table.cells.index]))
     if file is not None:
         table, name, rows = _from_file("gold", file, main)

@@ -19,7 +19,7 @@ from heurlib.inputs.roles import Chosen, Role
 
 # The columns that a wide table gains when it is made long.
 ANNOTATOR, ITEM, LABEL = "(annotator)", "(item)", "(label)"
-SUMMARY = r".*(mean|average|median|total|stdev).*|sd|n|count|n?votes"
+SUMMARY = r".*(mean|average|median|total|stdev|majority|consensus).*|sd|n|count|n?votes"
 _NEVER_RATINGS = re.compile(
     rf"{SUMMARY}|column\d+|unnamed\d+|id|index|status|progress|finished|"
     r"(duration|location|timetaken).*|listchoice|"
@@ -115,6 +115,11 @@ def label_columns(table: Table, items: Sequence[str], annotator: str) -> list[st
     usual = roles.matching(table, roles.LABEL, free)
     entered = [name for name in free if name in table.entered and not key(name).endswith("id")]
     likely = [name for name in usual or entered if holds_labels(table.cells[name])] or usual
+    # An export holds the task's own data too, where a `label` is the same for all who see it.
+    if usual and entered and items and not any(varies_within(table, n, items) for n in usual):
+        rivals = [name for name in entered if holds_labels(table.cells[name])]
+        if rivals := [name for name in rivals if varies_within(table, name, items)]:
+            return [*rivals, *usual]
     if len(likely) > 1 and items:
         likely = [name for name in likely if varies_within(table, name, items)] or likely
     return [name for name in likely if key(name) in ("label", "rating")] or likely
@@ -159,6 +164,9 @@ def _strays(answers: Mapping[str, list[str]], role: Role) -> list[str]:
     is_usual = stems == stems.mode()[0]
     if role is roles.ITEM and 0.75 <= is_usual.mean() < 1:  # as `years_experience` beside `Q1`
         return list(stems.index[~is_usual])
+    unsure = [name for name in answers if "confidence" in key(name)]
+    if role is roles.RATER and 0 < len(unsure) < len(answers):
+        return unsure
     numbers = {n: pd.to_numeric(words, "coerce") for n, words in answers.items()}
     known = {name: x[~np.isnan(x)] for name, x in numbers.items() if not np.isnan(x).all()}
     spread = pd.DataFrame([(x.min(), np.median(x), x.max()) for x in known.values()], list(known))
@@ -224,10 +232,13 @@ def _wide_columns(
             f"--column 'label={','.join(list(answers)[:6])}{',...' if len(answers) > 6 else ''}'"
         )
     if strays := _strays(answers, role):
-        usual = stem(next((name for name in answers if name not in strays), "")) or "[0-9]"
+        rest = [name for name in answers if name not in strays]
+        usual = f"{stem(rest[0]) or '[0-9]'}*" if rest else ""
+        if [name for name in answers if fnmatchcase(name, usual)] != rest or len(rest) < 2:
+            usual = ",".join(rest)
         raise HeurlibError(
             f"{table.source}: {listing(strays)} may or may not be {role.name}s like the others. "
-            f"Say which columns are, as in --column 'label={usual}*'"
+            f"Say which columns are, as in --column 'label={usual}'"
         )
     return list(answers)
 
@@ -237,6 +248,12 @@ def _from_wide(
 ) -> LongTable:
     """`keys` are the columns that a row is about, and each further column stands for a `role`."""
     columns = _several(table, chosen["label"]) if chosen.get("label") else []
+    slots = [n for n in table.cells if stem(n) != n and key(stem(n)) in roles.LABEL.usual.split()]
+    if not columns and len(slots) > 1 and len(people := people_columns(table.cells)) == len(slots):
+        raise HeurlibError(
+            f"{table.source}: {listing(people)} seem to say who gave {listing(slots)}. "
+            "Give a row for each label instead, with its annotator."
+        )
     if not columns and keys and not {"label", "rating", "score"} & set(map(key, table.cells)):
         columns = _wide_columns(table, keys, role, kept, codes)
     columns = columns or people_columns(table.not_shown if role is roles.RATER else [])
