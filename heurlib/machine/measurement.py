@@ -22,8 +22,8 @@ DEFAULTS: dict[str, Any] = {
 }
 
 # The questions that the profile trains and tests on, with the paper's data and the defaults. Each
-# of 7 heuristics has 7 arms in table 2 and 5 in its control. Notebook 04 trains 3 more models.
-_ARMS, _IN_SEVEN_ARMS, _VALID, _BASELINE, _WITH_OTHER_DOMAIN = 7 + 5, 2553, 1138, 1490, 2735
+# of 7 heuristics has 7 arms in table 2 and 6 in its control. Notebook 04 trains 3 more models.
+_ARMS, _IN_SEVEN_ARMS, _VALID, _BASELINE, _WITH_OTHER_DOMAIN = 7 + 6, 2553, 1138, 1490, 2735
 _TRAINED = settings.PAPERS_EPOCHS * (_ARMS * _IN_SEVEN_ARMS + 3 * _BASELINE)
 _TESTED = _ARMS * (7 * _VALID - _IN_SEVEN_ARMS) + _VALID + 4 * _WITH_OTHER_DOMAIN
 _MINUTES_BESIDE_FITS = 6
@@ -64,6 +64,7 @@ def _measure(folder: Path, given: Mapping[str, Any], seconds: float) -> None:
     _say(f"  questions a second:    {speed.training:.3g} trained, {speed.testing:.3g} tested")
     _say(f"  peak memory on card:   {peak}")
     _say(f"  same seed, same fit:   {'yes' if speed.repeats else 'NO'}")
+    _say(f"  steps are replayed:    {'yes' if speed.replays else 'no'}")
     _say(
         f"  forecast for profile:  {fits + _MINUTES_BESIDE_FITS:,.0f} minutes, without downloads "
         f"({fits:,.0f} for the fits, and an allowance of {_MINUTES_BESIDE_FITS} for the rest)"

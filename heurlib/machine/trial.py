@@ -26,12 +26,16 @@ _TOKENS_BESIDE_PASSAGE = 20
 
 @dataclass(frozen=True)
 class Speed:
-    """Questions a second, the most bytes held on the card, and whether a fit repeats exactly."""
+    """Questions a second, and the most bytes held on the card.
+
+    `repeats` says whether a fit repeats exactly, and `replays` whether its steps were replayed.
+    """
 
     training: float
     testing: float
     peak_bytes: int
     repeats: bool
+    replays: bool
 
 
 def _questions(lengths: Sequence[int]) -> tuple[list[Item], list[int]]:
@@ -50,7 +54,7 @@ def _questions(lengths: Sequence[int]) -> tuple[list[Item], list[int]]:
     return items, answers
 
 
-def _workload() -> tuple[list[Item], list[int]]:
+def workload() -> tuple[list[Item], list[int]]:
     """Questions as long as the study's. The first is the longest possible, for the peak memory."""
     drawn = np.random.default_rng(0).normal(_TOKENS_MEAN, _TOKENS_SPREAD, _QUESTIONS - 1)
     lengths = np.append(PAPERS_MAX_TOKENS, drawn.clip(80, PAPERS_MAX_TOKENS)).astype(int)
@@ -86,7 +90,7 @@ def _speed(
     seconds: float,
     ready: Callable[[], object] = lambda: None,
 ) -> Speed:
-    scorer, (items, answers) = Scorer(checkpoint, device, PAPERS_MAX_TOKENS), _workload()
+    scorer, (items, answers) = Scorer(checkpoint, device, PAPERS_MAX_TOKENS), workload()
 
     def fit(count: int) -> None:
         scorer.train(
@@ -109,7 +113,7 @@ def _speed(
     training = _rate(fit, batch_size, seconds, ready)
     testing = _rate(test, 1, seconds / 6, ready)
     peak = torch.cuda.max_memory_reserved() if device == "cuda" else 0
-    return Speed(training, testing, peak, repeats)
+    return Speed(training, testing, peak, repeats, bool(scorer.replays))
 
 
 def speed(
@@ -133,6 +137,7 @@ def speed(
         testing=sum(one.testing for one in each),
         peak_bytes=sum(one.peak_bytes for one in each),
         repeats=all(one.repeats for one in each),
+        replays=all(one.replays for one in each),
     )
 
 
@@ -141,7 +146,7 @@ def plain_loop_speed(checkpoint: Checkpoint, device: str, seconds: float) -> flo
     tokenizer, model = checkpoint.load("AutoModelForMultipleChoice", attn_implementation="eager")
     weights = list(model.to(device).train().parameters())
     optimiser = torch.optim.AdamW(weights, PAPERS_LEARNING_RATE, weight_decay=0)
-    items, answers = _workload()
+    items, answers = workload()
 
     def loop(count: int) -> None:
         for item, answer in islice(cycle(zip(items, answers, strict=True)), count):

@@ -9,8 +9,8 @@ import torch
 
 from heurlib.models.batches import Encoded
 
-# Tensor cores work on multiples of eight.
-_PADDED_TO = 8
+# Tensor cores work on multiples of eight. Twice that halves the number of steps to record.
+_PADDED_TO = 16
 
 
 class Batch(NamedTuple):

@@ -1,6 +1,7 @@
 """A multiple-choice transformer that stays loaded from one fit to the next."""
 
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any
@@ -13,10 +14,11 @@ from heurlib.models import batches, hardware
 from heurlib.models.checkpoints import Checkpoint
 from heurlib.models.item import Item
 from heurlib.models.on_device import Batch, Questions
-from heurlib.models.training import Splitter, Training
+from heurlib.models.training import Plan, Splitter, Training
 
 # These architectures take a finished attention mask, and then read nothing back from the device.
-TAKES_FINISHED_MASK = ("bert", "roberta")
+RECORDABLE = ("bert", "roberta")
+_STEPS_TO_COMPARE = 4
 
 
 class _InFloat32(torch.nn.Module):
@@ -73,9 +75,12 @@ class Scorer:
         self._bfloat16 = hardware.trains_in_bfloat16(device)
         self._tokenizer, limit = tokenizer, min(max_tokens, tokenizer.model_max_length)
         self._encode = cache(lambda item: batches.encode(tokenizer, item, limit))
-        if model.config.model_type in TAKES_FINISHED_MASK and not model.config.is_decoder:
+        recordable = model.config.model_type in RECORDABLE and not model.config.is_decoder
+        if recordable:
             hook = partial(_finish_mask, torch.bfloat16 if self._bfloat16 else torch.float32)
             model.base_model.register_forward_pre_hook(hook, with_kwargs=True)
+        # Whether steps of one question are replayed. None leaves it to a trial in the first fit.
+        self.replays: bool | None = None if recordable and device == "cuda" else False
 
     def _scores(self, input_names: list[str], batch: Batch) -> Sequence[torch.Tensor]:
         """For each question, the float32 score of each of its options."""
@@ -101,19 +106,41 @@ class Scorer:
         seed: int,
     ) -> list[float]:
         """Start again from the pretrained weights, and return each epoch's mean loss."""
-        self.model.load_state_dict(self._pretrained)
         if not items:
+            self.model.load_state_dict(self._pretrained)
             return []
         rng, encoded = np.random.default_rng(seed), [self._encode(item) for item in items]
         plan = [batches.by_length(encoded, batch_size, rng) for _ in range(epochs)]
         questions = Questions(encoded, answers, self._tokenizer, self._device)
-        torch.manual_seed(seed)
-        scores = partial(self._scores, questions.input_names)
-        with _repeatable():
-            losses = Training(self.model, scores, questions, plan).run(learning_rate) / len(items)
+        fit = partial(self._fit, questions, learning_rate=learning_rate, seed=seed)
+        if batch_size == 1 and self.replays is None:
+            self.replays = self._replay_is_exact(partial(fit, [plan[0][:_STEPS_TO_COMPARE]]))
+        losses = fit(plan, replay=batch_size == 1 and bool(self.replays)) / len(items)
         if not losses.isfinite().all():
             raise HeurlibError("Training diverged: the loss is not finite. Lower learning_rate.")
         return [float(loss) for loss in losses]
+
+    def _fit(
+        self, questions: Questions, plan: Plan, *, learning_rate: float, seed: int, replay: bool
+    ) -> torch.Tensor:
+        self.model.load_state_dict(self._pretrained)
+        torch.manual_seed(seed)
+        scores = partial(self._scores, questions.input_names)
+        with _repeatable():
+            losses = Training(self.model, scores, questions, plan).run(learning_rate, replay=replay)
+        if replay:
+            torch.cuda.empty_cache()  # the graphs' memory serves nothing else until it is released
+        return losses
+
+    def _replay_is_exact(self, short_fit: Callable[..., object]) -> bool:
+        """Cards and builds of torch vary, so each must show that a replay changes no weight."""
+        short_fit(replay=False)
+        plain = self.fingerprint()
+        short_fit(replay=True)
+        if self.fingerprint() != plain:
+            print("  Replays are not exact here, so the slower plain step runs.", file=sys.stderr)
+            return False
+        return True
 
     def score(self, items: Sequence[Item], batch_size: int) -> list[torch.Tensor]:
         """For each item, the score of each option. The highest is the model's answer."""

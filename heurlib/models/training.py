@@ -8,6 +8,7 @@ from torch.nn.functional import cross_entropy
 
 from heurlib.models import hardware
 from heurlib.models.on_device import Batch, Questions
+from heurlib.models.replay import Replayer
 
 Result = TypeVar("Result")
 # For each epoch, its batches. A batch lists questions by their number.
@@ -46,8 +47,11 @@ class Training:
         self._scores, self._questions, self._plan = scores, questions, plan
         self._weights = list(model.train().parameters())
         device = self._weights[0].device
-        self._loss = torch.zeros((), device=device)
-        self._optimiser = torch.optim.AdamW(self._weights, weight_decay=0, fused=True)
+        # Both are tensors, because a recorded step would keep a plain number for ever.
+        self._rate, self._loss = torch.zeros((), device=device), torch.zeros((), device=device)
+        self._optimiser = torch.optim.AdamW(
+            self._weights, self._rate, weight_decay=0, fused=True, capturable=device.type == "cuda"
+        )
         self._splitter = Splitter(model, max(map(len, plan[0])))
 
     def _add_gradient(self, part: Batch, batch_size: int) -> torch.Tensor:
@@ -63,21 +67,32 @@ class Training:
         self._optimiser.zero_grad()
         self._loss += sum(losses)
 
-    def _step(self, chosen: list[int]) -> None:
+    def _plain_step(self, chosen: list[int]) -> None:
         def add_gradient(part: list[int]) -> torch.Tensor:
             return self._add_gradient(self._questions.batch(part), len(chosen))
 
         self._update(self._splitter.map(add_gradient, chosen))
 
-    def run(self, learning_rate: float) -> torch.Tensor:
+    def _replayed_step(self) -> Callable[[list[int]], None]:
+        """The same step for batches of one question, which cannot be split."""
+        questions = self._questions
+        of_each_shape = {questions.shape(chosen): chosen for chosen in self._plan[0]}
+        replay = Replayer(
+            lambda batch: self._update([self._add_gradient(batch, 1)]),
+            map(questions.batch, of_each_shape.values()),
+        )
+        return lambda chosen: replay(questions.batch(chosen))
+
+    def run(self, learning_rate: float, *, replay: bool) -> torch.Tensor:
         """Each epoch's summed loss."""
+        step = self._replayed_step() if replay else self._plain_step
         steps, done, losses = sum(map(len, self._plan)), 0, []
         try:
             for epoch in self._plan:
                 self._loss.zero_()
                 for chosen in epoch:
-                    self._optimiser.param_groups[0]["lr"] = learning_rate * (1 - done / steps)
-                    self._step(chosen)
+                    self._rate.fill_(learning_rate * (1 - done / steps))
+                    step(chosen)
                     done += 1
                 losses.append(self._loss.clone())
             return torch.stack(losses).cpu()

@@ -169,7 +169,7 @@ def test_columns_of_names_beside_columns_of_labels_are_refused():
 
 def test_numbered_raters_are_one_pool_even_without_the_first():
     table = WIDE.drop(columns="w1").rename(columns=lambda name: name.replace("w", "rater"))
-    assert len(heurlib.compare(table).communities) == 1
+    assert str(heurlib.compare(table)).startswith("rater: one pool.")
 
 
 def test_a_side_file_without_a_header_is_refused():

@@ -8,10 +8,10 @@ import transformers
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from heurlib.machine import random_weights
-from heurlib.models import batches, hardware, views
+from heurlib.models import batches, hardware, training, views
 from heurlib.models.checkpoints import Checkpoint
 from heurlib.models.on_device import Questions
-from heurlib.models.scorer import TAKES_FINISHED_MASK, Scorer
+from heurlib.models.scorer import RECORDABLE, Scorer
 
 TRAINING = {"epochs": 1, "batch_size": 7, "learning_rate": 1e-3, "seed": 0}
 
@@ -129,7 +129,7 @@ def test_a_batch_is_padded_as_the_tokenizer_would(checkpoint, questions, side):
     on_device, chosen = Questions(encoded, range(len(items)), tokenizer, "cpu"), [5, 0, 13]
     batch = on_device.batch(chosen)
     options = [option for at in chosen for option in encoded[at]]
-    expected = tokenizer.pad(options, pad_to_multiple_of=8)
+    expected = tokenizer.pad(options, pad_to_multiple_of=16)
     assert dict(zip(on_device.input_names, batch.tokens.tolist(), strict=True)) == dict(expected)
     assert (batch.answers.tolist(), batch.option_counts) == (chosen, [4, 2, 3])
 
@@ -146,7 +146,7 @@ class Crossings(TorchDispatchMode):
         return call(*args, **(kwargs or {}))
 
 
-@pytest.mark.parametrize("kind", TAKES_FINISHED_MASK)
+@pytest.mark.parametrize("kind", RECORDABLE)
 def test_no_step_copies_to_the_device_or_reads_from_it(kind, demo, questions, tmp_path):
     classes = transformers.AutoModelForMultipleChoice, transformers.CONFIG_MAPPING[kind]
     model = random_weights.save(
@@ -158,3 +158,21 @@ def test_no_step_copies_to_the_device_or_reads_from_it(kind, demo, questions, tm
             scorer.train(*(part[:steps] for part in questions), **TRAINING | {"batch_size": 1})
         counts.append(crossings.count)
     assert counts[0] == counts[1] > 0
+
+
+@pytest.mark.parametrize("is_exact", [True, False])
+def test_steps_are_replayed_only_where_that_changes_no_weight(
+    checkpoint, questions, monkeypatch, is_exact
+):
+    """Only a card can record. benchmarks/replayed_step.py makes this comparison on one."""
+
+    def replayer(step, samples):
+        recorded = {sample.tokens.shape: sample for sample in samples}
+        return lambda batch: step(batch if is_exact else recorded[batch.tokens.shape])
+
+    monkeypatch.setattr(training, "Replayer", replayer)
+    plain, on_trial = Scorer(checkpoint, "cpu", 64), Scorer(checkpoint, "cpu", 64)
+    on_trial.replays = None
+    for scorer in (plain, on_trial):
+        scorer.train(*questions, **TRAINING | {"batch_size": 1})
+    assert on_trial.replays == is_exact and on_trial.fingerprint() == plain.fingerprint()
