@@ -133,3 +133,17 @@ def configured(kind: type[Built], parameters: Mapping[str, Any], **others: Any) 
     """An instance of `kind`, given each of its arguments that is among `parameters`."""
     names = signature(kind).parameters.keys() & parameters.keys()
     return kind(**{name: parameters[name] for name in names} | others)
+
+
+def parse_choices(pairs: Iterable[str]) -> dict[str, str]:
+    """`ROLE=NAME` pairs. Columns given for one role, as options may be, are joined by commas."""
+    chosen: dict[str, str] = {}
+    for pair in filter(None, pairs):
+        role, equals, name = pair.partition("=")
+        if not equals:
+            raise HeurlibError(
+                f"--column takes ROLE=NAME, such as annotator=WorkerId, not '{pair}'."
+            )
+        role = role.strip().lower()
+        chosen[role] = f"{chosen[role]},{name}" if role in chosen else name
+    return chosen

@@ -4,8 +4,7 @@ from argparse import Namespace
 
 from heurlib.auditing import impact, run
 from heurlib.heuristics.own import load_features
-from heurlib.inputs.roles import parse_choices
-from heurlib.parameters import parse
+from heurlib.parameters import parse, parse_choices
 from heurlib.report.output import folder_for
 
 

@@ -9,11 +9,10 @@ from heurlib.auditing import labellers
 from heurlib.auditing.report import VERDICTS, verdict_counts
 from heurlib.auditing.result import LabellingAudit
 from heurlib.errors import HeurlibError
-from heurlib.inputs import account
 from heurlib.inputs.files import values
 from heurlib.inputs.judgements import scales
 from heurlib.inputs.judgements.reader import Judgements
-from heurlib.report import pages
+from heurlib.report import account, pages
 
 _log = logging.getLogger("heurlib")
 _ANNOTATORS_SHOWN, _ITEMS_SHOWN = 200, 25
@@ -51,7 +50,7 @@ def audit_labels(
     upload = labellers.LabelsUpload(
         labels, gold, read.reading, read.reading.width(labels.label), left_out
     )
-    notes = [*read.table.notes, *(f"Gold: {side.note}" for side in read.side_files)]
+    notes = [*read.table.notes, *(f"Gold: {account.side_note(side)}" for side in read.side_files)]
     classes = read.reading.labels if read.reading.is_classes else ()
     if len(classes) > 2 and all(map(scales.is_number, classes)):
         notes.append("The numbers are taken as classes. If ordered, give --scale.")

@@ -4,9 +4,8 @@ import pandas as pd
 
 from heurlib.auditing import evidence
 from heurlib.auditing.score import Scores
-from heurlib.inputs import account
 from heurlib.inputs.examples.reader import Upload
-from heurlib.report import pages
+from heurlib.report import account, pages
 
 _ANNOTATORS_SHOWN = 200
 _FLAGS_SHOWN = 25

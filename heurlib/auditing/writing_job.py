@@ -12,11 +12,12 @@ from heurlib.auditing.score import Scores, score
 from heurlib.errors import HeurlibError
 from heurlib.heuristics.own import check_features
 from heurlib.heuristics.records import Feature
-from heurlib.inputs import account, side_files
+from heurlib.inputs import side_files
 from heurlib.inputs.examples import reader as own_examples
 from heurlib.inputs.files import Source, paths
 from heurlib.inputs.files.columns import listing
 from heurlib.models.transformer import Transformer
+from heurlib.report import account
 
 _log = logging.getLogger("heurlib")
 # The columns of the audit's own tables, beside those that start with solved_by_.
@@ -90,10 +91,9 @@ def audit_writing(
         for side in sides
         for name, rows in side.rows.groupby("model")
     }
-    notes = [f"Predictions: {side.note}" for side in sides]
-    _log.info(
-        account.printed(upload.understood, [*upload.table.notes, *notes], upload.kept, left_out)
-    )
+    notes = [f"Predictions: {account.side_note(side)}" for side in sides]
+    kept = f"Kept: {len(examples):,} examples by {examples.annotator_id.nunique():,} annotators."
+    _log.info(account.printed(upload.understood, [*upload.table.notes, *notes], kept, left_out))
 
     _log.info("[2/5] Scoring %s examples", f"{len(examples):,}")
     solving = impact.start_solving(examples, seed)

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from heurlib.comparing import run
-from heurlib.inputs.roles import parse_choices
+from heurlib.parameters import parse_choices
 from heurlib.report.output import folder_for
 
 

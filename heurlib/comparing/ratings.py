@@ -5,6 +5,7 @@ import pandas as pd
 from heurlib.errors import HeurlibError
 from heurlib.inputs.files.columns import listing
 from heurlib.inputs.judgements.reader import Judgements
+from heurlib.report import account
 
 # Up to this many whole numbers could as well be codes for classes.
 _MOST_POINTS = 20
@@ -36,7 +37,10 @@ def kept(ratings: pd.DataFrame) -> str:
 
 
 def notes_on(upload: Judgements) -> list[str]:
-    found = [*upload.table.notes, *(f"Raters: {side.note}" for side in upload.side_files)]
+    found = [
+        *upload.table.notes,
+        *(f"Raters: {account.side_note(side)}" for side in upload.side_files),
+    ]
     if repeats := upload.rows["repeat"].sum():
         found.append(f"Repeated ratings, which count for intra-rater agreement only: {repeats:,}.")
     if several := (upload.rows.groupby("annotator_id").community.nunique() > 1).sum():

@@ -9,9 +9,8 @@ import pandas as pd
 from heurlib.comparing.tables import Settings
 from heurlib.comparing.verdict import LEAST_CORRELATION
 from heurlib.comparing.wording import Headline
-from heurlib.inputs import account
 from heurlib.inputs.judgements.reader import Judgements
-from heurlib.report import pages
+from heurlib.report import account, pages
 
 _ITEMS_SHOWN, _LABELS_SHOWN = 10, 12
 

@@ -10,11 +10,12 @@ from heurlib.comparing import report, tables, wording
 from heurlib.comparing.ratings import as_ratings, check_communities, doubts, kept, notes_on
 from heurlib.comparing.result import Comparison
 from heurlib.errors import HeurlibError
-from heurlib.inputs import account, files, roles
+from heurlib.inputs import files, roles
 from heurlib.inputs.files import Source, paths, values
 from heurlib.inputs.judgements import reader, second_opinions
 from heurlib.inputs.judgements.scales import Codes
 from heurlib.raters.gold import GoldRule
+from heurlib.report import account
 
 _log = logging.getLogger("heurlib")
 # Large inputs get fewer draws, so that each test visits about this many ratings in all.
@@ -98,11 +99,11 @@ def compare(
     if systems is not None:
         sides.append(side := second_opinions.systems(table_of(systems), upload))
         by_system = side.rows.pivot(index="item_id", columns="system", values="score")
-        notes.append(f"Systems: {side.note}")
+        notes.append(f"Systems: {account.side_note(side)}")
     if candidates is not None:
         sides.append(side := second_opinions.candidates(table_of(candidates), upload))
         stand_ins = as_ratings(side.rows)
-        notes.append(f"Candidates: {side.note}")
+        notes.append(f"Candidates: {account.side_note(side)}")
     _log.info(account.printed(upload.understood, notes, kept(ratings), left_out))
     settings = _settings(upload, margin, error, seed)
 

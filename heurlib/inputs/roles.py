@@ -128,20 +128,6 @@ def usual_names(*roles: Role) -> list[str]:
     return [name for role in roles for name in role.usual.split()]
 
 
-def parse_choices(pairs: Iterable[str]) -> dict[str, str]:
-    """`ROLE=NAME` pairs. Columns given for one role, as options may be, are joined by commas."""
-    chosen: dict[str, str] = {}
-    for pair in filter(None, pairs):
-        role, equals, name = pair.partition("=")
-        if not equals:
-            raise HeurlibError(
-                f"--column takes ROLE=NAME, such as annotator=WorkerId, not '{pair}'."
-            )
-        role = role.strip().lower()
-        chosen[role] = f"{chosen[role]},{name}" if role in chosen else name
-    return chosen
-
-
 def checked(chosen: Chosen, roles: Iterable[Role]) -> dict[str, str]:
     """The choices under each role's own name. A side file's keep their prefix: `gold.item`."""
     names, spelt = [role.name for role in roles], {}

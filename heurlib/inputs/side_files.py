@@ -4,15 +4,14 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
 from heurlib import places
 from heurlib.errors import HeurlibError
-from heurlib.inputs import account, files, roles
-from heurlib.inputs.account import SideFile
+from heurlib.inputs import files, roles
 from heurlib.inputs.files import Table, lists, values
 from heurlib.inputs.files.columns import key, listing
 
@@ -24,6 +23,14 @@ _ID_ROLES = {
     "annotator_id": roles.ANNOTATOR,
     "item_id": roles.ITEM.also("id"),
 }
+
+
+@dataclass(frozen=True)
+class SideFile:
+    """The `rows` that a second file gave. Its `table` has the account of those that gave none."""
+
+    table: Table
+    rows: pd.DataFrame
 
 
 def beside(examples: files.Source, kind: str) -> Path | None:
@@ -84,14 +91,6 @@ def missing(side: str, table: Table, role: roles.Role) -> HeurlibError:
     return roles.missing(table, replace(role, name=f"{side}.{role.name}"))
 
 
-def accounted(table: Table, rows: pd.DataFrame) -> SideFile:
-    """The `rows` that a side file gave, with an account of its rows that gave none."""
-    left_out = table.rows_left_out()
-    used = f"{len(table.cells):,} of {len(table.cells) + len(left_out):,} rows are used."
-    note = " ".join([used, *table.notes, *account.left_out_lines(left_out)])
-    return SideFile(rows, note, left_out if table.files else left_out.assign(file=table.source))
-
-
 def _read(
     source: files.Source | Table, ours: pd.Series, kind: str, value: str, cells: _Reader
 ) -> SideFile:
@@ -130,7 +129,7 @@ def _read(
         raise table.fault(at, column, f"{problem} Keep one, or give them clearly different names.")
     table = table.without(ids.isna(), "its id is not known")
     gave_none = ~ids.index.to_series().isin(rows.index.get_level_values(1))
-    return accounted(table.without(gave_none, "it has no value"), rows.reset_index(drop=True))
+    return SideFile(table.without(gave_none, "it has no value"), rows.reset_index(drop=True))
 
 
 def _whether_right(table: Table, column: str) -> pd.Series:
@@ -162,9 +161,7 @@ def scores(source: files.Source, examples: pd.DataFrame) -> SideFile:
     return _read(source, examples.annotator_id, "test", "score", values.numbers)
 
 
-def system_scores(
-    source: files.Source | Table, ratings: pd.DataFrame, cells: _Reader = values.numbers
-) -> SideFile:
+def system_scores(source: Table, ratings: pd.DataFrame, cells: _Reader) -> SideFile:
     """Each system's score for each item, which `cells` reads from a column."""
     return _read(source, ratings.item_id, "system", "score", cells)
 

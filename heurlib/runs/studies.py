@@ -1,5 +1,6 @@
 """The studies that the notebooks can run on."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,9 +10,10 @@ from heurlib.data import cascading_biases
 from heurlib.data.simulator import simulate
 from heurlib.data.tables import Study
 from heurlib.errors import HeurlibError
-from heurlib.inputs import account, side_files
+from heurlib.inputs import side_files
 from heurlib.inputs.examples import reader as own_examples
-from heurlib.inputs.roles import parse_choices
+from heurlib.parameters import parse_choices
+from heurlib.report import account
 
 
 def _with_side_files(upload: own_examples.Upload, path: Path, scores: str, labels: str) -> Study:
@@ -19,8 +21,7 @@ def _with_side_files(upload: own_examples.Upload, path: Path, scores: str, label
     lines = [(role, how or "no column") for role, how in upload.understood.items()]
     lines += [("note", note) for note in upload.table.notes]
     lines += [("left out", line) for line in account.left_out_lines(upload.left_out)]
-    left_out = upload.table.rows_left_out()
-    listed = [account.SideFile(examples, "", left_out.assign(file=left_out.get("file", path.name)))]
+    listed = [side_files.SideFile(replace(upload.table, source=path.name), examples)]
     more = {}
     sides = [
         ("reflection", side_files.scores, scores or side_files.beside(path, "scores")),
@@ -31,7 +32,7 @@ def _with_side_files(upload: own_examples.Upload, path: Path, scores: str, label
         if file:
             listed.append(side := read(places.resolve(file), examples))
             more[table] = side.rows
-            lines.append((Path(file).name, side.note))
+            lines.append((Path(file).name, account.side_note(side)))
     reading = pd.DataFrame(lines, columns=["what", "how"])
     return Study(examples, reading=reading, left_out=account.side_rows_left_out(listed), **more)
 

@@ -10,6 +10,7 @@ from judging import judgements
 
 from heurlib.inputs import side_files
 from heurlib.inputs.examples import reader as own_examples
+from heurlib.inputs.files import values
 
 quick = settings(max_examples=6, derandomize=True, deadline=None)
 WRITERS = {
@@ -172,7 +173,9 @@ def test_side_files(kind, cells):
     else:
         ours = pd.DataFrame(dict.fromkeys(["example_id", "annotator_id", "item_id"], known))
         named = table.rename(columns={"id": "worker"}) if kind == "scores" else table
-        side = getattr(side_files, kind)(named, ours)
+        more = [values.numbers] * (kind == "system_scores")
+        side = getattr(side_files, kind)(named, ours, *more)
     used = [listed.index(name) + 1 for name in side.rows.iloc[:, 0]]
-    check(used, side.left_out, len(table), 1)
-    assert len(used) + len(side.left_out) == len(table)
+    left_out = side.table.rows_left_out()
+    check(used, left_out, len(table), 1)
+    assert len(used) + len(left_out) == len(table)

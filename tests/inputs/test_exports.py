@@ -8,6 +8,7 @@ import pytest
 from heurlib import HeurlibError
 from heurlib.inputs import files
 from heurlib.inputs.examples import reader as own_examples
+from heurlib.inputs.files import values
 
 
 def assignment(number, accepted, submitted, status="Submitted", **fields):
@@ -127,9 +128,9 @@ def test_qualtrics(tmp_path):
 
 
 def test_prolific_placeholders_are_missing_values():
-    people = pd.DataFrame({"Participant id": list("abc"), "Status": "APPROVED", "Time taken": "9"})
-    table = files.read(people.assign(Sex=["Female", "CONSENT_REVOKED", "DATA_EXPIRED"]), [])
-    assert table.cells.Sex.tolist() == ["Female", "", ""]
+    people = pd.DataFrame({"Participant id": list("abc"), "Status": "APPROVED"})
+    table = files.read(people.assign(Age=["31", "CONSENT_REVOKED", "DATA EXPIRED"]), [])
+    assert values.numbers(table, "Age").dropna().tolist() == [31]
 
 
 def test_potato():

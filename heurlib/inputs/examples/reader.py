@@ -30,11 +30,6 @@ class Upload:
         rows = self.table.rows_left_out(self.annotator_column)
         return rows.assign(annotator_id=[text.strip() for text in values.texts(rows.annotator_id)])
 
-    @property
-    def kept(self) -> str:
-        people = self.examples.annotator_id.nunique()
-        return f"Kept: {len(self.examples):,} examples by {people:,} annotators."
-
 
 def _without_copies(table: Table, column_of: Mapping[str, str]) -> Table:
     """Overlapping exports repeat rows. With no passage or time, a repeat may be a shortcut."""

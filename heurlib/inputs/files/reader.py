@@ -19,7 +19,6 @@ from heurlib.inputs.files import (
     mturk,
     potato,
     prodigy,
-    prolific,
     qualtrics,
     records,
 )
@@ -31,7 +30,7 @@ from heurlib.inputs.files.table import Table
 File: TypeAlias = str | PathLike[str]
 Source: TypeAlias = pd.DataFrame | File | Sequence[File]
 
-_EXPORTS = [mturk, label_studio, qualtrics, prodigy, prolific, potato]
+_EXPORTS = [mturk, label_studio, qualtrics, prodigy, potato]
 _EXPORTS_NAMES = ["hitid", "workerid", "responseid", "finished", "participantid", "timetaken"]
 # What the libraries raise for a damaged file. RuntimeError is zipfile's for one with a password.
 _DAMAGED = (
@@ -49,11 +48,8 @@ def paths(source: Source | None) -> list[Path]:
 
 
 def _noting_encoding(table: Table, content: Content) -> Table:
-    if (
-        content.stated_encoding
-        or content.data.isascii()
-        or content.encoding.lower().startswith("utf")
-    ):
+    is_unicode = content.encoding.lower().startswith("utf")
+    if content.stated_encoding or content.data.isascii() or is_unicode:
         return table
     return table.noting(
         f"{content.source} is not UTF-8, and is read as {content.encoding}. If letters look wrong, "

@@ -59,15 +59,9 @@ def from_frame(frame: pd.DataFrame, source: str) -> Table:
     if any(name is not None and name not in frame for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     for name, column in frame.items():
-        if column.dtype == object:
-            for number, value in enumerate(column, 1):
-                if not isinstance(value, str) or len(value) > limits.CELL_CHARACTERS:
-                    _check(value, f"{source}, row {number}, column '{name}'")
-        elif pd.api.types.is_string_dtype(column.dtype) and column.notna().any():
-            sizes = column.str.len().fillna(0)
-            _check(
-                column.iloc[sizes.argmax()], f"{source}, row {sizes.argmax() + 1}, column '{name}'"
-            )
+        for number, value in enumerate(column.tolist() if column.dtype.kind == "O" else (), 1):
+            if not isinstance(value, str) or len(value) > limits.CELL_CHARACTERS:
+                _check(value, f"{source}, row {number}, column '{name}'")
     return _table(frame, source, range(1, len(frame) + 1))
 
 

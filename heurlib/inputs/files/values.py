@@ -14,7 +14,9 @@ import pandas as pd
 
 from heurlib.inputs.files.table import Table
 
-NO_VALUE = {"", "-", "\N{EN DASH}", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
+# What Prolific writes in place of a participant's data. Older files have a space.
+WITHHELD = {"consent_revoked", "consent revoked", "data_expired", "data expired"}
+NO_VALUE = {"", "-", "\N{EN DASH}", "?", "na", "n/a", "#n/a", "nan", "none", "null", *WITHHELD}
 # Spreadsheets and survey tools write these in the user's language.
 _TRUE = "true yes 1 1.0 wahr vrai verdadero verdadeiro vero waar sant sand prawda"
 _FALSE = "false no 0 0.0 falsch faux falso onwaar falskt falsk fałsz"
@@ -135,7 +137,7 @@ def _with_decimal_points(table: Table, name: str, text: pd.Series) -> pd.Series:
 
 def numbers(table: Table, name: str, remedy: str = "Correct it, or empty the cell.") -> pd.Series:
     """The cells as numbers. An empty cell or `NA` is missing, and other text is refused."""
-    text = keywords(table.cells[name])
+    text = keywords(table.cells[name]).replace(list(WITHHELD), "")
     text = text.str.replace("\N{MINUS SIGN}", "-").str.replace(r"[ ']", "", regex=True)
     text = _with_decimal_points(table, name, text.mask(text.isin(NO_VALUE), ""))
     parsed = pd.to_numeric(text, errors="coerce").astype(float)

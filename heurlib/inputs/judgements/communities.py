@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from heurlib.inputs import account, files, roles, side_files
+from heurlib.inputs import roles, side_files
 from heurlib.inputs.files import Table, lists, values
 from heurlib.inputs.files.columns import check_in_every_file, listing
 from heurlib.inputs.judgements import scales, shapes
@@ -22,7 +22,7 @@ def _names(table: Table, column: str, codes: scales.Codes) -> pd.Series:
     check_in_every_file(table, [column])
     lists.refuse_nested(table, [column])
     cells, words = table.cells[column], [c for c in codes.missing if c.strip("-+ .0123456789")]
-    return values.names(cells).mask(files.is_withheld(cells) | values.is_among(cells, words), "")
+    return values.names(cells).mask(values.is_among(cells, [*words, *values.WITHHELD]), "")
 
 
 def _by_name(raters: pd.Series) -> pd.Series:
@@ -51,7 +51,7 @@ def of_rows(
 
 def from_file(
     table: Table, chosen: roles.Chosen, raters: pd.Series, codes: scales.Codes
-) -> tuple[pd.Series, str, account.SideFile]:
+) -> tuple[pd.Series, str, side_files.SideFile]:
     """The same from a file with a row per rater, and an account of that file."""
     chosen = side_files.choices_for("raters", table, chosen, always=["community"])
     who = roles.find(table, roles.RATER, chosen)
@@ -68,4 +68,4 @@ def from_file(
     if (again := known.id.duplicated()).any():
         raise table.fault(again.idxmax(), who, "is listed with two communities. Keep one.")
     pools = raters.map(known.set_index("id").community).fillna("").astype(str)
-    return pools, f"'{group}' in the file of raters", side_files.accounted(table, known)
+    return pools, f"'{group}' in the file of raters", side_files.SideFile(table, known)

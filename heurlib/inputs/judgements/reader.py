@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from heurlib.errors import HeurlibError
-from heurlib.inputs import account, roles
+from heurlib.inputs import roles
 from heurlib.inputs.examples.timing import working_order
 from heurlib.inputs.files import Table, values
 from heurlib.inputs.files.columns import noting_unused
 from heurlib.inputs.judgements import answers, communities, scales, shapes
+from heurlib.inputs.side_files import SideFile
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Judgements:
     codes: scales.Codes
     annotator_column: str
     gold_column: str | None
-    side_files: list[account.SideFile]
+    side_files: list[SideFile]
 
     def without_repeats(self) -> "Judgements":
         table = self.table.without(self.rows["repeat"], "its annotator labelled the item twice")
@@ -69,7 +70,7 @@ def read(
     table, understood = long.table, dict(long.understood)
     who, what = values.names(table.cells[long.annotator]), shapes.ids(table, long.items)
     rows = pd.DataFrame({"annotator_id": who, "item_id": what, "community": communities.ONE_POOL})
-    sides: list[account.SideFile] = []
+    sides: list[SideFile] = []
     if raters is not None:
         rows["community"], understood["community"], *sides = communities.from_file(
             raters, chosen, who, codes

@@ -8,11 +8,11 @@ import pandas as pd
 
 from heurlib.errors import HeurlibError
 from heurlib.inputs import roles, side_files
-from heurlib.inputs.account import SideFile
 from heurlib.inputs.files import Table, values
 from heurlib.inputs.files.columns import listing, noting_unused
 from heurlib.inputs.judgements import answers, scales, shapes
 from heurlib.inputs.judgements.reader import Judgements
+from heurlib.inputs.side_files import SideFile
 
 CANDIDATE = roles.RATER.also("model modelname candidate system llm")
 _OTHER_ITEM = replace(roles.ITEM, usual="id origid unitid docid imageid tweetid question text")
@@ -91,7 +91,7 @@ def candidates(file: Table, main: Judgements) -> SideFile:
     table = table.noting(f"They are {listing(rows.annotator_id.unique(), 10)}.")
     if strangers := (rows.label < 0).sum() * main.reading.is_classes:
         table = table.noting(f"Labels that no person gave, which count as wrong: {strangers:,}.")
-    return side_files.accounted(table, rows)
+    return SideFile(table, rows)
 
 
 def _with_gold_classes(main: Judgements, gold: Table, name: str) -> Judgements:
@@ -138,7 +138,7 @@ def with_gold(main: Judgements, file: Table | None) -> tuple[Judgements, pd.Seri
     if file is not None:
         table, name, rows = _from_file("gold", file, main)
         sources.append((table, name, rows))
-        main = replace(main, side_files=[side_files.accounted(table, rows)])
+        main = replace(main, side_files=[SideFile(table, rows)])
     for table, name, rows in (source for source in sources if len(source[2])):
         main = _with_gold_classes(main, table, name)
         labels = main.reading.of(table, name)

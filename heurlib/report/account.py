@@ -1,28 +1,21 @@
 """What was understood of a user's files, in a few lines that are printed before any verdict."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from textwrap import shorten
 
 import pandas as pd
 
 from heurlib.inputs.files.values import printable
+from heurlib.inputs.side_files import SideFile
 
 _ROWS_NAMED = 8
 _LONGEST_LINE = 400
 
 
-@dataclass(frozen=True)
-class SideFile:
-    """The `rows` of a second file, a `note` on it, and its rows that were `left_out`."""
-
-    rows: pd.DataFrame
-    note: str
-    left_out: pd.DataFrame
-
-
 def side_rows_left_out(side_files: Iterable[SideFile]) -> pd.DataFrame:
-    parts = [side.left_out for side in side_files if len(side.left_out)]
+    """Each `file`, `row` and `reason`."""
+    tables = [side.table for side in side_files if side.table.left_out]
+    parts = [pd.DataFrame({"file": t.source, **t.rows_left_out()}) for t in tables]
     return pd.concat(parts or [pd.DataFrame()], ignore_index=True).reindex(
         columns=["file", "row", "reason"]
     )
@@ -37,6 +30,12 @@ def left_out_lines(left_out: pd.DataFrame) -> list[str]:
         more = " and more" if len(places) > _ROWS_NAMED else ""
         lines.append(f"{len(rows):,} left out: {reason} (row {', '.join(named)}{more}).")
     return lines
+
+
+def side_note(side: SideFile) -> str:
+    used, left_out = len(side.table.cells), side.table.rows_left_out()
+    share = f"{used:,} of {used + len(left_out):,} rows are used."
+    return " ".join([share, *side.table.notes, *left_out_lines(left_out)])
 
 
 def printed(
