@@ -12,7 +12,8 @@ import pandas as pd
 from measuring import time_command
 
 import heurlib
-from heurlib.raters.aggregation import Consensus, Labels
+from heurlib.raters.aggregation import Consensus
+from heurlib.raters.votes import Votes
 
 
 def simulated_job(
@@ -56,7 +57,8 @@ def _scores(
 def _aggregation_seconds(rows: pd.DataFrame) -> float:
     started = time.perf_counter()
     item, worker, label = (pd.factorize(rows[name])[0] for name in ("item", "worker", "label"))
-    Consensus(Labels(item, worker, label, np.full(item.max() + 1, -1), label.max() + 1))
+    no_gold, alone = np.full(item.max() + 1, np.nan), np.arange(worker.max() + 1)
+    Consensus(Votes(item, worker, 1.0 * label, no_gold, label.max() + 1, alone))
     return time.perf_counter() - started
 
 

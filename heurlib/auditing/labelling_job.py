@@ -3,36 +3,66 @@
 import logging
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from heurlib.auditing import labellers
+from heurlib.auditing import labelled_items, labellers
+from heurlib.auditing.footing import Footing, examine
 from heurlib.auditing.report import VERDICTS, verdict_counts
 from heurlib.auditing.result import LabellingAudit
 from heurlib.errors import HeurlibError
 from heurlib.inputs.files import values
 from heurlib.inputs.judgements import scales
 from heurlib.inputs.judgements.reader import Judgements
-from heurlib.report import account, pages
+from heurlib.raters.agreement import inter_rater_agreement
+from heurlib.report import account, pages, prose, verdict_words
 
 _log = logging.getLogger("heurlib")
 _ANNOTATORS_SHOWN, _ITEMS_SHOWN = 200, 25
+_MOST_CELLS = 60_000_000
+# Large jobs get fewer draws for alpha's interval, which is narrow there anyway.
+_ALPHA_WORK, _FEWEST_DRAWS, _MOST_DRAWS = 2e7, 40, 500
 
 
-def _can_be_checked(rows: pd.DataFrame, gold: pd.Series) -> bool:
-    return bool(rows.item_id.duplicated().any() or rows.item_id.isin(gold.index).any())
-
-
-def _effect(items: pd.DataFrame, flagged: int, plain_way: str) -> list[str]:
-    lines = [
-        f"Of {len(items):,} labels, {items.differs_majority.sum():,} differ from the "
-        f"{plain_way}, and {items.majority.isna().sum():,} more settle a tie."
-    ]
-    if flagged:
-        lines.append(
-            f"Without the annotators marked high, {items.differs_without_flagged.sum():,} would "
-            f"change, and {items.without_flagged.isna().sum():,} items would have no label."
+def _refuse_the_impossible(rows: pd.DataFrame, gold: pd.Series, reading: scales.Reading) -> None:
+    if not (rows.item_id.duplicated().any() or rows.item_id.isin(gold.index).any()):
+        raise HeurlibError(
+            "Nothing can be estimated: no item has two labels, and there is no gold. Have some "
+            "items labelled again by other people, or give gold labels with --gold FILE."
         )
-    return lines
+    if len(reading.labels) == 1:
+        raise HeurlibError(f"Nothing can be estimated: every label is '{reading.labels[0]}'.")
+    items, classes = rows.item_id.nunique(), len(reading.labels) * reading.is_classes
+    if (items + min(len(rows), rows.annotator_id.nunique() * classes)) * classes > _MOST_CELLS:
+        raise HeurlibError(
+            f"{items:,} items in {classes} classes are over the limit. Audit the job in parts."
+        )
+
+
+def _agreement(footing: Footing, seed: int) -> pd.DataFrame:
+    votes = footing.votes
+    columns = {"rater_id": votes.worker, "item_id": votes.item, "rating": votes.value}
+    ratings = pd.DataFrame(columns).assign(community=0)
+    draws = int(np.clip(_ALPHA_WORK / len(ratings), _FEWEST_DRAWS, _MOST_DRAWS))
+    found = inter_rater_agreement(ratings, scale=footing.reading.kind, resamples=draws, seed=seed)
+    return found.drop(columns="community")
+
+
+def _tables(
+    footing: Footing, when: pd.Series | None, everyone: pd.Series, min_labels: int, seed: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The annotators and the items."""
+    votes = footing.votes
+    _log.info("[3/5] Estimating the labels, and judging the annotators")
+    found = labelled_items.estimate(footing, votes)
+    errors = (labelled_items.by_model(footing, footing.judged) if footing.by_vote else found).error
+    annotators = labellers.annotator_table(footing, errors, when, everyone, min_labels, seed)
+    _log.info("[4/5] Estimating without those to review")
+    is_flagged = footing.workers.isin(annotators.annotator_id[annotators.verdict == "high"])
+    without = np.full(len(found.label), np.nan) if is_flagged.all() else found.label
+    if is_flagged.any() and not is_flagged.all():
+        without = labelled_items.estimate(footing, votes.only(~is_flagged[votes.worker])).label
+    return annotators, labelled_items.table(footing, found, without)
 
 
 def audit_labels(
@@ -46,10 +76,7 @@ def audit_labels(
 ) -> LabellingAudit:
     left_out = read.table.rows_left_out(read.annotator_column)
     left_out["annotator_id"] = [text.strip() for text in values.texts(left_out.annotator_id)]
-    labels = read.rows.drop(columns=["community", "repeat"]).reset_index(drop=True)
-    upload = labellers.LabelsUpload(
-        labels, gold, read.reading, read.reading.width(labels.label), left_out
-    )
+    labels = read.rows
     notes = [*read.table.notes, *(f"Gold: {account.side_note(side)}" for side in read.side_files)]
     classes = read.reading.labels if read.reading.is_classes else ()
     if len(classes) > 2 and all(map(scales.is_number, classes)):
@@ -60,29 +87,23 @@ def audit_labels(
     item_count, people = labels.item_id.nunique(), labels.annotator_id.nunique()
     kept = f"{len(labels):,} labels of {item_count:,} items, by {people:,} annotators."
     _log.info(account.printed(understood, notes, f"Kept: {kept}", left_out))
+    _refuse_the_impossible(labels, gold, read.reading)
+    _log.info("[2/5] Checking the method's premises")
     rows = labels.sort_values(["annotator_id", "order"], kind="stable")
-    if not _can_be_checked(rows, upload.gold):
-        raise HeurlibError(
-            "Nothing can be estimated: no item has two labels, and there is no gold. Have some "
-            "items labelled again by other people, or give gold labels with --gold FILE."
-        )
-    if len(upload.reading.labels) == 1:
-        raise HeurlibError(
-            f"Nothing can be estimated: every label is '{upload.reading.labels[0]}'."
-        )
-    _log.info("[2/5] Estimating the labels")
-    found = labellers.estimate(upload, rows)
-    _log.info("[3/5] Judging the annotators")
-    annotators = labellers.annotator_table(upload, found, min_labels, seed)
-    flagged = annotators.annotator_id[annotators.verdict == "high"]
-    _log.info("[4/5] Estimating without those marked high")
-    rest, without = rows[~rows.annotator_id.isin(flagged)], found.items.label
-    if len(flagged):
-        without = labellers.estimate(upload, rest).items.label if len(rest) else without[:0]
-    items = labellers.item_table(upload, found, without)
+    footing = examine(rows, gold, read.groups, read.reading, seed)
+    when = None if read.when is None else read.when[rows.index].reset_index(drop=True)
+    n = labels.annotator_id.value_counts()
+    everyone = n.reindex(n.index.union(list(set(left_out.annotator_id) - {""})), fill_value=0)
+    annotators, items = _tables(footing, when, everyone, min_labels, seed)
+    agreement = _agreement(footing, seed)
 
-    plain_way = "plain vote" if upload.reading.is_classes else "plain mean"
-    counts, effect = verdict_counts(annotators), _effect(items, len(flagged), plain_way)
+    counts, alpha = verdict_counts(annotators), agreement.set_index("measure").loc["alpha"]
+    effect = [
+        f"Krippendorff's alpha is {prose.interval(alpha)}.",
+        *labelled_items.effect(footing, items, counts["high"] > 0),
+    ]
+    named = ["label", "majority", "without_flagged"]
+    items = items.assign(**{name: read.reading.named(items[name]) for name in named})
     by_verdict = annotators.verdict.map(VERDICTS.index).argsort(kind="stable")
     html = pages.render(
         "auditing",
@@ -91,30 +112,32 @@ def audit_labels(
         kept=kept,
         counts=counts,
         measure=annotators.columns[2],
-        width=upload.width,
+        width=footing.width,
+        warnings=footing.warnings,
+        can_judge=footing.can_judge,
         min_labels=min_labels,
-        has_gold=len(upload.gold) > 0,
+        has_gold=items.is_gold.any(),
         understood=understood,
         notes=notes,
-        left_out=account.left_out_lines(upload.left_out),
+        left_out=account.left_out_lines(left_out),
         annotators=annotators.iloc[by_verdict[:_ANNOTATORS_SHOWN]].to_dict("records"),
         total=len(annotators),
         doubtful=items[~items.is_gold][:_ITEMS_SHOWN].to_dict("records"),
         effect=effect,
-        plain_way=plain_way,
+        plain_way="plain vote" if read.reading.is_classes else "plain mean",
     )
-    tally = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
     summary = (
-        f"A labelling job: {len(rows):,} labels ({len(upload.left_out):,} left out) by "
-        f"{len(annotators):,} annotators: {tally}."
+        f"A labelling job: {len(rows):,} labels ({len(left_out):,} left out) by "
+        f"{len(annotators):,} annotators: {verdict_words.tally(counts)}."
     )
     return LabellingAudit(
         annotators,
         items,
-        left_out=upload.left_out,
+        agreement,
+        left_out=left_out,
         side_rows_left_out=account.side_rows_left_out(read.side_files),
         _inputs=inputs,
         _side_files=side_files,
-        _summary="\n".join([summary, *effect]),
+        _summary="\n".join(map(values.printable, [*footing.warnings, summary, *effect])),
         _html=html,
     )

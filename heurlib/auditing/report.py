@@ -5,13 +5,13 @@ import pandas as pd
 from heurlib.auditing import evidence
 from heurlib.auditing.score import Scores
 from heurlib.inputs.examples.reader import Upload
-from heurlib.report import account, pages
+from heurlib.report import account, pages, verdict_words
 
 _ANNOTATORS_SHOWN = 200
 _FLAGS_SHOWN = 25
 _PASTES_SHOWN = 100
 _RELIABLE = 0.7
-VERDICTS = ["high", "unclear", "low", "too_few"]
+VERDICTS = list(verdict_words.WORDS)
 
 
 def verdict_counts(annotators: pd.DataFrame) -> dict[str, int]:

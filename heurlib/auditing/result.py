@@ -40,6 +40,7 @@ class Audit(Result):
 class LabellingAudit(Result):
     """The tables of a labelling job's audit. docs/labelling.md describes their columns."""
 
-    _tool, _title, _saved = "audit", "Annotator audit", ("annotators", "items")
+    _tool, _title, _saved = "audit", "Annotator audit", ("annotators", "items", "agreement")
     annotators: pd.DataFrame
     items: pd.DataFrame
+    agreement: pd.DataFrame

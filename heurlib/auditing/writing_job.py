@@ -17,7 +17,7 @@ from heurlib.inputs.examples import reader as own_examples
 from heurlib.inputs.files import Source, paths
 from heurlib.inputs.files.columns import listing
 from heurlib.models.transformer import Transformer
-from heurlib.report import account
+from heurlib.report import account, verdict_words
 
 _log = logging.getLogger("heurlib")
 # The columns of the audit's own tables, beside those that start with solved_by_.
@@ -133,7 +133,7 @@ def audit_writing(
         notes=notes,
         min_examples=min_examples,
     )
-    counts = ", ".join(f"{n:,} {name}" for name, n in report.verdict_counts(annotators).items())
+    counts = verdict_words.tally(report.verdict_counts(annotators))
     summary = (
         f"{len(examples):,} examples ({len(left_out):,} left out) "
         f"by {len(annotators):,} annotators: {counts}."

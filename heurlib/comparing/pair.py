@@ -21,12 +21,31 @@ class Pair:
     confusion: pd.DataFrame
 
 
+def _changes(excess: gold.Excess | None, reading: Reading) -> str:
+    if not excess:
+        return ""
+    items = f"{excess.items:,} gold labels"
+    if excess.label is not None:
+        name = reading.labels[int(excess.label)] if reading.labels else f"{excess.label:g}"
+        items = f"the {excess.items:,} items that either pool labels '{name}'"
+    how = "change" if reading.is_classes else "change by more than the margin"
+    return f"{excess.change:,} of {items} {how}, against {excess.by_chance:,.0f} by chance"
+
+
 def _verdict_columns(
-    rows: pd.DataFrame, a: str, b: str, reading: Reading, margin: float, seed: int
+    rows: pd.DataFrame,
+    a: str,
+    b: str,
+    reading: Reading,
+    rule: gold.GoldRule,
+    margin: float,
+    seed: int,
 ) -> dict[str, Any]:
+    flips, excess = gold.flips(rows, a, rule, margin, seed)
     likeness = equivalence.likeness(rows, a, reading.kind, seed)
     classes = reading.labels if reading.is_classes else ()
-    found = asdict(verdict.judge(verdict.Question(a, b, margin, classes), likeness))
+    question = verdict.Question(a, b, margin, classes, _changes(excess, reading))
+    found = asdict(verdict.judge(question, likeness))
     at = verdict.largest_gap(likeness)
     gap, correlation = likeness.gaps[at], likeness.correlation
     names = ["corrected_correlation", "corrected_low", "corrected_high"]
@@ -38,6 +57,7 @@ def _verdict_columns(
             zip(names, np.clip([correlation.value, *correlation.interval()], -1, 1), strict=True)
         )
         | dict(zip(["reliability_a", "reliability_b"], likeness.reliability, strict=True))
+        | flips
     )
 
 
@@ -91,9 +111,5 @@ def compare_pair(
     ]
     confusion = crossed.groupby(["label_a", "label_b"]).size().reset_index(name="items")
     confusion[list(crossed)] = confusion[list(crossed)].apply(reading.named)
-    more = (
-        between
-        | _verdict_columns(rows, a, b, reading, margin, seed)
-        | gold.flips(rows, a, rule, seed)
-    )
+    more = between | _verdict_columns(rows, a, b, reading, rule, margin, seed)
     return Pair(estimates.assign(**more), items, confusion.assign(community_a=a, community_b=b))

@@ -21,6 +21,7 @@ class Comparison(Result):
         "classes",
         "confusion",
         "stand_ins",
+        "recall",
     )
     communities: pd.DataFrame
     items: pd.DataFrame
@@ -30,3 +31,4 @@ class Comparison(Result):
     classes: pd.DataFrame
     confusion: pd.DataFrame
     stand_ins: pd.DataFrame
+    recall: pd.DataFrame

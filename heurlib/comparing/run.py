@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from heurlib import parameters
-from heurlib.comparing import report, tables, wording
+from heurlib.comparing import report, stand_ins, tables, wording
 from heurlib.comparing.ratings import as_ratings, check_communities, doubts, kept, notes_on
 from heurlib.comparing.result import Comparison
 from heurlib.errors import HeurlibError
@@ -95,20 +95,20 @@ def compare(
     upload = upload.without_repeats() if keep else upload
     ratings, reading, notes = as_ratings(upload.rows), upload.reading, notes_on(upload)
     left_out = upload.table.rows_left_out()
-    sides, by_system, stand_ins = list(upload.side_files), None, None
+    sides, by_system, of_candidates = list(upload.side_files), None, None
     if systems is not None:
         sides.append(side := second_opinions.systems(table_of(systems), upload))
         by_system = side.rows.pivot(index="item_id", columns="system", values="score")
         notes.append(f"Systems: {account.side_note(side)}")
     if candidates is not None:
         sides.append(side := second_opinions.candidates(table_of(candidates), upload))
-        stand_ins = as_ratings(side.rows)
+        of_candidates = as_ratings(side.rows)
         notes.append(f"Candidates: {account.side_note(side)}")
     _log.info(account.printed(upload.understood, notes, kept(ratings), left_out))
     settings = _settings(upload, margin, error, seed)
 
     _log.info("[2/3] Comparing %s ratings", f"{len(ratings):,}")
-    found = {"stand_ins": tables.of_stand_ins(ratings, stand_ins, reading, allowance)}
+    found = stand_ins.judge(ratings, of_candidates, settings, allowance)
     found |= tables.of_pairs(ratings, by_system, settings)
     _log.info("[3/3] Measuring agreement")
     found |= tables.of_pools(ratings, settings)

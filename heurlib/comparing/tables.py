@@ -1,4 +1,4 @@
-"""The tables of a comparison: of each pool, of each pair of pools, and of each stand-in."""
+"""The tables of a comparison: of each pool, and of each pair of pools."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,12 +10,8 @@ from heurlib.comparing.pair import compare_pair
 from heurlib.errors import HeurlibError
 from heurlib.inputs.judgements.scales import Reading
 from heurlib.raters import agreement, equivalence, gold, pools
-from heurlib.raters.stand_ins import FEWEST_PEOPLE, alternative_annotator_test
 
 _PAIR = ["community_a", "community_b"]
-_STAND_IN_COLUMNS = (
-    "candidate pool winning_rate advantage verdict people items allowance items_skipped labels_used"
-)
 _SYSTEM_DRAWS = 199
 
 
@@ -132,29 +128,3 @@ def pool_sizes(ratings: pd.DataFrame, measured: pd.DataFrame, settings: Settings
         needed=agreement.raters_needed(inter, settings.error).set_index("community").estimate,
         error=settings.error,
     )
-
-
-def of_stand_ins(
-    ratings: pd.DataFrame, candidates: pd.DataFrame | None, reading: Reading, allowance: float
-) -> pd.DataFrame:
-    """Each of the `candidates`, and each community of one, against each pool of three or more."""
-    by_pool = dict(list(agreement.first_ratings(ratings).groupby("community")))
-    sizes = {name: rows.rater_id.nunique() for name, rows in by_pool.items()}
-    panels = [name for name in by_pool if sizes[name] >= FEWEST_PEOPLE]
-    if candidates is not None and not panels:
-        raise HeurlibError(
-            f"Candidates are tested against a pool of {FEWEST_PEOPLE} or more raters, and the "
-            f"largest has {max(sizes.values())}. To take all raters as one pool, add "
-            "--column community="
-        )
-    alone = [(name, rows) for name, rows in by_pool.items() if sizes[name] == 1]
-    given = [] if candidates is None else list(candidates.groupby("rater_id", sort=False))
-    tests = [
-        {"candidate": name, "pool": pool, "allowance": allowance}
-        | alternative_annotator_test(
-            by_pool[pool], rows.set_index("item_id").rating, reading.kind, allowance
-        )
-        for name, rows in alone + given
-        for pool in panels
-    ]
-    return pd.DataFrame(tests, columns=_STAND_IN_COLUMNS.split())

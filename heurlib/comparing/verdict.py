@@ -20,12 +20,16 @@ _GROWTH = (1.25, 1.5, 2, 3, 4, 6, 10, 15, 25, 50)
 
 @dataclass(frozen=True)
 class Question:
-    """Do pools `a` and `b` agree within this `margin`? `classes` names the gaps, if any."""
+    """Do pools `a` and `b` agree within this `margin`? `classes` names the gaps, if any.
+
+    `changes` says, if so, that their gold labels differ clearly more than chance would make them.
+    """
 
     a: str
     b: str
     margin: float
     classes: Sequence[str] = ()
+    changes: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,23 +54,28 @@ def _shown(measured: Measured, limit: float = np.inf, *, signed: bool = False) -
 
 def _gap_words(question: Question, likeness: Likeness, at: int) -> str:
     what = f"the share of '{question.classes[at]}'" if question.classes else "level"
-    return f"the gap in {what} is {_shown(likeness.gaps[at], signed=True)}"
+    gap = likeness.gaps[at]
+    higher = f" (higher in {question.a if gap.value > 0 else question.b})" * (
+        abs(gap.value) >= 0.005
+    )
+    return f"the gap in {what} is {_shown(gap, signed=True)}{higher}"
 
 
 def _differences(question: Question, likeness: Likeness, sizes: Sizes) -> list[str]:
     """What is known to set the pools apart."""
     if sizes.items < _ITEMS_TO_DISAGREE:
         return []
-    pools = zip((question.a, question.b), likeness.signal, likeness.reliability, strict=True)
-    nothing_varies = np.isnan(likeness.reliability).all()
+    signals = [signal.interval(sizes) for signal in likeness.signal]
+    pools = zip((question.a, question.b), likeness.reliability, signals, signals[::-1], strict=True)
+    # On items that hardly differ no pool has a consensus, so the other pool must show that they do.
     found = [
         f"the raters of {name} have no consensus of their own"
         + ("" if np.isnan(reliability) else f" (its reliability is {reliability:.2f})")
-        for name, signal, reliability in pools
-        if signal.interval(sizes)[1] < _LEAST_SIGNAL
-        and not (reliability >= _LEAST_RELIABILITY or nothing_varies)
+        for name, reliability, own, other in pools
+        if own[1] < _LEAST_SIGNAL and own[1] < other[0] and not reliability >= _LEAST_RELIABILITY
     ]
-    if not found and likeness.correlation.interval(sizes)[1] < LEAST_CORRELATION:
+    have_signal = all(low > 0 for low, _ in signals)
+    if not found and have_signal and likeness.correlation.interval(sizes)[1] < LEAST_CORRELATION:
         found.append(
             f"they judge the items differently: the corrected correlation is "
             f"{_shown(likeness.correlation, 1)}, under {LEAST_CORRELATION}"
@@ -76,12 +85,21 @@ def _differences(question: Question, likeness: Likeness, sizes: Sizes) -> list[s
     if (beyond > question.margin).any():
         words = _gap_words(question, likeness, int(np.nanargmax(beyond)))
         found.append(f"{words}, beyond the margin of {question.margin:.2g}")
+    tops = [each.interval(sizes, len(likeness.gaps))[1] for each in likeness.concordances]
+    if question.changes and not found and (np.array(tops) < LEAST_CORRELATION).any():
+        at = int(np.nanargmin(tops))
+        on = f" on '{question.classes[at]}'" if len(question.classes) > 2 else ""
+        found.append(
+            f"{question.changes}, and one pool tells the items apart less sharply: the "
+            f"concordance{on} is {_shown(likeness.concordances[at], 1)}, under {LEAST_CORRELATION}"
+        )
     return found
 
 
 def _are_equivalent(question: Question, likeness: Likeness, sizes: Sizes) -> bool:
     return bool(
-        min(sizes.raters_a, sizes.raters_b) >= _TO_AGREE.raters_a
+        not question.changes
+        and min(sizes.raters_a, sizes.raters_b) >= _TO_AGREE.raters_a
         and sizes.items >= _TO_AGREE.items
         and all(signal.interval(sizes)[0] > 0 for signal in likeness.signal)
         and likeness.correlation.interval(sizes)[0] >= LEAST_CORRELATION
@@ -98,6 +116,12 @@ def _grown(sizes: Sizes, raters: float = 1, items: float = 1) -> Sizes:
 def _what_would_settle(question: Question, likeness: Likeness) -> Verdict:
     """The smallest studies that would give a verdict, if the estimates stayed where they are."""
     now = likeness.sizes
+    if min(now.raters_a, now.raters_b) == 1:
+        return Verdict(
+            "cannot_tell",
+            "One rater has no consensus to compare, however many items there are. A single rater "
+            f"or model is tested as a stand-in for a pool of {_TO_AGREE.raters_a} or more.",
+        )
 
     def first_to_settle(raters: bool, items: bool) -> Sizes | None:
         studies = (_grown(now, factor**raters, factor**items) for factor in _GROWTH)
@@ -131,6 +155,9 @@ def _what_would_settle(question: Question, likeness: Likeness) -> Verdict:
         )
     if np.isnan(likeness.reliability).all():
         return replace(more, reason="Add items on which the answers differ.")
+    if not any(signal.interval()[0] > 0 or np.isnan(signal.value) for signal in likeness.signal):
+        reason = "Neither pool's raters tell the items apart. Add items that differ more."
+        return replace(more, reason=reason)
     if np.isnan(likeness.correlation.interval()[0]):
         least = max(_TO_AGREE.raters_a, 2 * min(now.raters_a, now.raters_b))
         items = max(_TO_AGREE.items, now.items)
@@ -139,6 +166,8 @@ def _what_would_settle(question: Question, likeness: Likeness) -> Verdict:
             reason=f"A pool's own consensus cannot be measured yet. Try at least {least:,} raters "
             f"in each pool, with two or more on each of {items:,} shared items.",
         )
+    if question.changes:
+        return replace(more, reason="More raters on each item would make the labels steadier.")
     return replace(
         more,
         reason=f"It lies so near a limit that {_GROWTH[-1]} times the data would not settle it.",
@@ -157,5 +186,7 @@ def judge(question: Question, likeness: Likeness) -> Verdict:
     )
     if _are_equivalent(question, likeness, likeness.sizes):
         return Verdict("agree", facts)
+    if question.changes:
+        facts += f" But {question.changes}, as also happens if one pool is noisier."
     remedy = _what_would_settle(question, likeness)
     return replace(remedy, reason=f"{facts} {remedy.reason}")

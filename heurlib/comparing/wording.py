@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from heurlib.comparing.systems import best_system
-from heurlib.raters.stand_ins import FEWEST_ITEMS, FEWEST_PEOPLE
 from heurlib.report.prose import number
 
 
@@ -44,28 +43,6 @@ def _of_pair(pair: Any, systems: pd.DataFrame, higher_label: str) -> Headline:
     return Headline(f"{a} against {b}", pair.verdict, " ".join(filter(None, sentences)))
 
 
-def _of_stand_in(test: Any) -> Headline:
-    """`test` is a row of `stand_ins.csv`."""
-    if test.verdict == "cannot_tell":
-        reason = (
-            f"The test needs {FEWEST_PEOPLE} people who each share {FEWEST_ITEMS} items with the "
-            f"candidate and with another person, and {test.people} do."
-        )
-    else:
-        reason = (
-            f"With an allowance of {test.allowance:g}, it is shown to be as good as "
-            f"{round(test.winning_rate * test.people)} of {test.people} people; it needs half. On "
-            f"{test.advantage:.0%} of a person's items it matches the others at least as well."
-        )
-    if test.labels_used == 1:
-        reason += " Beware: it gave every item the same label."
-    if test.items_skipped:
-        reason += (
-            f" It did not rate {test.items_skipped:,} of the pool's items, which do not count."
-        )
-    return Headline(f"{test.candidate} in place of {test.pool}", test.verdict, reason)
-
-
 def _of_lone_pool(pool: Any) -> Headline:
     """`pool` is a row of the table of pools."""
     if np.isnan(pool.needed):
@@ -89,7 +66,10 @@ def headlines(
     has_lone = [bool({pair.community_a, pair.community_b} & lone) for pair in pairs.itertuples()]
     return [
         *(line for line, weak in zip(lines, has_lone, strict=True) if not weak),
-        *map(_of_stand_in, found["stand_ins"].itertuples()),
+        *(
+            Headline(f"{test.candidate} in place of {test.pool}", test.verdict, test.reason)
+            for test in found["stand_ins"].itertuples()
+        ),
         *(line for line, weak in zip(lines, has_lone, strict=True) if weak),
         *(map(_of_lone_pool, pools.itertuples()) if len(pools) == 1 else ()),
     ]

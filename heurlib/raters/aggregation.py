@@ -7,12 +7,10 @@ Each is weak where another is strong, and where they disagree the average is rig
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse, special
 
+from heurlib.raters.votes import Ints, Votes
 from heurlib.stats import Floats
-
-Ints = NDArray[np.int64]
 
 _MOST_ROUNDS, _SETTLED = 50, 1e-4
 # A prior counts as this many of a worker's labels.
@@ -21,14 +19,18 @@ _PRIOR_LABELS = 5.0
 _PRIOR_VOTES = 15.0
 # Hard items fool everyone at once, so errors on one item are taken to correlate by this much.
 _SHARED_ERROR = 0.1
+# The squared z-score from which a worker's items are taken to be no random draw.
+_CLEAR_LEAN = 9.0
 
 
 class Labels:
-    """Who gave which label to which item, as numbers from 0. `gold` is -1 where it is unknown."""
+    """The votes that count, as sparse tables. `gold` is -1 where it is unknown."""
 
-    def __init__(self, item: Ints, worker: Ints, label: Ints, gold: Ints, classes: int) -> None:
-        self.item, self.worker, self.label, self.gold = item, worker, label, gold
-        self.classes, self.workers = classes, int(worker.max()) + 1
+    def __init__(self, votes: Votes) -> None:
+        votes, classes = votes.only(votes.counts), votes.classes
+        item, worker, label = votes.item, votes.worker, votes.value.astype(int)
+        gold = np.nan_to_num(votes.gold, nan=-1).astype(int)
+        self.item, self.gold, self.classes, self.workers = item, gold, classes, len(votes.bloc)
         # A habit is one worker's use of one label. The models keep a row for each.
         habits, self.habit = np.unique(worker * classes + label, return_inverse=True)
         self.habit_worker, self.habit_label = np.divmod(habits, classes)
@@ -41,6 +43,26 @@ class Labels:
         self.per_item = self.votes.sum(axis=1)
         # An item with one label and no gold would only confirm its worker.
         self.is_checked = (self.per_item > 1) | (gold >= 0)
+        self.batch_odds = self._batch_odds()
+
+    def _batch_odds(self) -> Floats:
+        """For each item, the log of how much commoner each class is among its workers' items.
+
+        Without it, a team whose batch is mostly one class would seem biased toward that class.
+        """
+        shares = self.votes / np.maximum(self.per_item, 1)[:, None]
+        usual = self.per_item @ shares / len(self.item)
+        spread = self.per_item @ ((shares - usual) ** 2).sum(axis=1) / len(self.item)
+        n, sums = (
+            _totals(self.by_habit @ part, self.habit_worker, self.workers)
+            for part in (np.ones((len(shares), 1)), shares)
+        )
+        lean = (sums - n * usual) / (n + _PRIOR_LABELS)
+        # A worker whose items could be a random draw gets no lean.
+        beyond = (n * lean**2).sum(axis=1, keepdims=True) / (_CLEAR_LEAN * spread + 1e-12)
+        lean *= 1 - 1 / np.maximum(beyond, 1)
+        of_items = self.by_item @ lean[self.habit_worker] / np.maximum(self.per_item, 1)[:, None]
+        return np.asarray(np.log1p(of_items / np.maximum(usual, 1e-12)))
 
     def with_gold(self, chances: Floats) -> Floats:
         known = np.flatnonzero(self.gold >= 0)
@@ -123,11 +145,12 @@ class ByConfusion:
         labels = self._labels
         checked = chances * labels.is_checked[:, None]
         self._by_habit = np.log(self._model(labels, labels.by_habit @ checked))
-        self._by_item = np.log(checked.sum(axis=0) + 1) + labels.by_item @ self._by_habit
+        prior = np.log(checked.sum(axis=0) + 1) + labels.batch_odds
+        self._by_item = prior + labels.by_item @ self._by_habit
         return _normalised(self._by_item)
 
     def without_own(self, rows: Ints) -> Floats:
-        """For each of these labels, its item's chances from the other workers, or from gold."""
+        """For each of these counted labels, its item's chances from gold or the other workers."""
         labels = self._labels
         item = labels.item[rows]
         others = _normalised(self._by_item[item] - self._by_habit[labels.habit[rows]])
@@ -165,7 +188,8 @@ class Consensus:
     `judge` is the model to judge workers by: it sees their biases, and is steady on few labels.
     """
 
-    def __init__(self, labels: Labels) -> None:
+    def __init__(self, votes: Votes) -> None:
+        labels = Labels(votes)
         self.judge = ByConfusion(labels, _shared_confusion)
         models: list[_ByWeight | ByConfusion] = [
             _ByWeight(labels),

@@ -1,5 +1,7 @@
 """Agreement between raters. No pair of raters is ever visited: sorted sums give the same totals."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -8,13 +10,14 @@ from heurlib.data.tables import Scale
 from heurlib.stats import Floats
 
 _SLACK = 1e-9
+# A community's measures, given how often each rater and each item counts.
+_Measures = Callable[[Floats, Floats], list[float]]
 
 
 class _Pairs:
-    """Totals over all pairs of raters of an item, with each rater counted some number of times."""
+    """Totals over all pairs of raters of an item. Raters and items count any number of times."""
 
-    def __init__(self, ratings: pd.DataFrame, rater: np.ndarray) -> None:
-        item = pd.factorize(ratings.item_id)[0]
+    def __init__(self, ratings: pd.DataFrame, rater: np.ndarray, item: np.ndarray) -> None:
         order = np.lexsort((ratings.rating.to_numpy(), item))
         self._rater, self._item = rater[order], item[order]
         self._x = ratings.rating.to_numpy(float)[order] - ratings.rating.mean()
@@ -30,7 +33,7 @@ class _Pairs:
             for gap in (0, 1 + _SLACK)
         )
 
-    def totals(self, counts: Floats) -> Floats:
+    def totals(self, counts: Floats, times: Floats) -> Floats:
         """Pairs, their absolute differences, those over 1 apart, and those that are equal."""
         w = counts[self._rater]
         before, sum_before = np.cumsum(w) - w, np.cumsum(w * self._x) - w * self._x
@@ -40,19 +43,22 @@ class _Pairs:
             before[self._first_near] - before[self._start],
             before - before[self._first_equal],
         )
+        w = w * times[self._item]
         return np.array([w @ lower, w @ distance, w @ far, w @ same])
 
-    def variances(self, counts: Floats) -> tuple[float, float]:
+    def variances(self, counts: Floats, times: Floats) -> tuple[float, float]:
         """Krippendorff's observed and expected disagreement on an interval scale, halved."""
         w = counts[self._rater]
         size, squares, first, second = (
-            np.bincount(self._item, v) for v in (w, w * w, w * self._x, w * self._x**2)
+            np.bincount(self._item, v, len(times)) for v in (w, w * w, w * self._x, w * self._x**2)
         )
         paired = size**2 > squares
-        size, squares, first, second = (v[paired] for v in (size, squares, first, second))
-        n = size.sum()
-        observed = size @ ((size * second - first**2) / (size**2 - squares)) / n
-        return max(observed, 0.0), (second.sum() - first.sum() ** 2 / n) / (n - 1)
+        size, squares, first, second, times = (
+            v[paired] for v in (size, squares, first, second, times)
+        )
+        n = times @ size
+        observed = (times * size) @ ((size * second - first**2) / (size**2 - squares)) / n
+        return max(observed, 0.0), (times @ second - (times @ first) ** 2 / n) / (n - 1)
 
 
 def first_ratings(ratings: pd.DataFrame) -> pd.DataFrame:
@@ -75,44 +81,62 @@ _WITHIN = [*_MEASURES, "alpha", "sd_within_item"]
 _OF_CLASSES = _WITHIN[2:]
 
 
-def _of_classes(ratings: pd.DataFrame, rater: np.ndarray) -> stats.Statistic:
-    item, kind = pd.factorize(ratings.item_id)[0], pd.factorize(ratings.rating)[0]
+def _of_classes(ratings: pd.DataFrame, rater: np.ndarray, item: np.ndarray) -> _Measures:
+    kind = pd.factorize(ratings.rating)[0]
     cell, cells = pd.factorize(item * (kind.max() + 1) + kind)
     cell_item, cell_kind = np.divmod(cells, kind.max() + 1)
 
-    def measures(counts: Floats) -> list[float]:
+    def measures(counts: Floats, times: Floats) -> list[float]:
         w = counts[rater]
         votes, squares = np.bincount(cell, w), np.bincount(item, w * w)
         size = np.bincount(cell_item, votes)
         pairs, unequal = size**2 - squares, size**2 - np.bincount(cell_item, votes**2)
         paired = pairs > 0
-        totals = np.bincount(cell_kind, votes * paired[cell_item])
+        totals = np.bincount(cell_kind, votes * (times * paired)[cell_item])
         n = totals.sum()
-        observed = size[paired] @ (unequal[paired] / pairs[paired]) / n
+        observed = (times * size)[paired] @ (unequal[paired] / pairs[paired]) / n
         expected = (n * n - totals @ totals) / (n * (n - 1))
         alpha = 1 - observed / expected if expected > _SLACK else np.nan
-        return [100 * (1 - unequal.sum() / pairs.sum()), alpha, np.sqrt(observed / 2)]
+        return [100 * (1 - times @ unequal / (times @ pairs)), alpha, np.sqrt(observed / 2)]
 
-    return lambda draws: np.array([measures(counts) for counts in draws])
+    return measures
 
 
-def _measured(ratings: pd.DataFrame, scale: Scale) -> stats.Statistic:
-    """The measures of one community, as a statistic of how often each rater counts."""
-    rater, raters = pd.factorize(ratings.rater_id, sort=True)
+def _measured(ratings: pd.DataFrame, scale: Scale) -> _Measures:
+    (rater, raters), (item, items) = (
+        pd.factorize(ratings[name], sort=True) for name in ("rater_id", "item_id")
+    )
     if scale is Scale.UNORDERED:
-        return _of_classes(ratings, rater)
-    pairs, on_ranks = _Pairs(ratings, rater), None
+        return _of_classes(ratings, rater, item)
+    pairs, on_ranks = _Pairs(ratings, rater, item), None
     if scale is Scale.ORDINAL:
         ranked = _on_ranks(ratings)
-        on_ranks = _Pairs(ranked, raters.get_indexer(ranked.rater_id))
+        on_ranks = _Pairs(
+            ranked, raters.get_indexer(ranked.rater_id), items.get_indexer(ranked.item_id)
+        )
 
-    def measures(counts: Floats) -> list[float]:
-        spread = pairs.variances(counts)
-        observed, expected = on_ranks.variances(counts) if on_ranks else spread
+    def measures(counts: Floats, times: Floats) -> list[float]:
+        spread = pairs.variances(counts, times)
+        observed, expected = on_ranks.variances(counts, times) if on_ranks else spread
         alpha = 1 - observed / expected if expected > _SLACK else np.nan
-        return [*_measures(pairs.totals(counts)), alpha, np.sqrt(spread[0])]
+        return [*_measures(pairs.totals(counts, times)), alpha, np.sqrt(spread[0])]
 
-    return lambda draws: np.array([measures(counts) for counts in draws])
+    return measures
+
+
+def _resampled(ratings: pd.DataFrame, scale: Scale, resamples: int, seed: int) -> Floats:
+    """The measures as observed, and then a row for each draw of the raters and the items."""
+    rng, measures = np.random.default_rng(seed), _measured(ratings, scale)
+    raters, items = ratings.rater_id.nunique(), ratings.item_id.nunique()
+
+    def drawn(units: int) -> Floats:
+        # Two raters are a single pair, which a draw can only repeat or lose.
+        picks = rng.integers(units, size=units) if units > 2 else np.arange(units)
+        return np.bincount(picks, minlength=units).astype(float)
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        draws = [measures(drawn(raters), drawn(items)) for _ in range(resamples * (items > 2))]
+        return np.array([measures(np.ones(raters), np.ones(items)), *draws])
 
 
 def inter_rater_agreement(
@@ -124,28 +148,26 @@ def inter_rater_agreement(
     and that are equal, the standard deviation within an item, and Krippendorff's
     alpha = 1 - (disagreement within items) / (disagreement between any two ratings).
     Classes have no differences, and their sd is that of a vote between two of them.
-    Intervals resample raters, and never pair a rater with a copy of themselves.
+    Intervals resample both raters and items, and never pair a rater with a copy of themselves.
     """
     names = _OF_CLASSES if scale is Scale.UNORDERED else _WITHIN
     estimates = {}
     for community, rows in first_ratings(ratings).groupby("community", sort=False):
         raters = rows.rater_id.nunique()
-        observed, draws = np.full(len(names), np.nan), np.empty((0, len(names)))
+        found = np.full((1, len(names)), np.nan)
         if rows.item_id.duplicated().any():
-            # Two raters are a single pair, which a draw can only repeat or lose.
-            wanted = resamples if raters > 2 else 0
-            observed, draws = stats.resample(
-                _measured(rows, scale), raters, resamples=wanted, seed=seed
-            )
-        for name, value, its_draws in zip(names, observed, draws.T, strict=True):
-            estimates[community, name] = stats.from_draws(raters, value, its_draws)
+            found = _resampled(rows, scale, resamples, seed)
+        for name, values in zip(names, found.T, strict=True):
+            estimates[community, name] = stats.from_draws(raters, values[0], values[1:])
     return stats.estimates(["community", "measure"], estimates, tests=False)
 
 
 def between(a: pd.DataFrame, b: pd.DataFrame) -> dict[str, float]:
     """The same measures over pairs with one rater from each pool."""
     both, only_a, only_b = (
-        _Pairs(part, np.zeros(len(part), int)).totals(np.ones(1))
+        _Pairs(part, np.zeros(len(part), int), pd.factorize(part.item_id)[0]).totals(
+            np.ones(1), np.ones(len(part))
+        )
         for part in (pd.concat([a, b]), a, b)
     )
     return dict(zip(_MEASURES, _measures(both - only_a - only_b), strict=True))

@@ -54,11 +54,13 @@ class Measured:
 class Likeness:
     """`gaps` has the first pool's mean minus the second's, or that gap in each class's share.
 
-    `correlation` is between the two consensuses, corrected for noise. For each pool, `signal` is
+    `correlation` is between the two consensuses, corrected for noise. `concordances` has one for
+    each gap, and also falls if one pool spreads less (Lin, 1989). For each pool, `signal` is
     the share of one rating's variance that other raters share, and `reliability` that of its means.
     """
 
     gaps: list[Measured]
+    concordances: list[Measured]
     correlation: Measured
     signal: tuple[Measured, Measured]
     reliability: tuple[float, float]
@@ -69,7 +71,7 @@ class Likeness:
 class _Profile:
     rated: np.ndarray
     means: Floats
-    true_variance: float
+    true_variances: Floats
     signal: float
     reliability: float
 
@@ -83,7 +85,9 @@ class _Pool:
         self.item, self._cell, self._kind, self._x = (
             rows[name].to_numpy() for name in ("item", "cell", "kind", "x")
         )
-        self._habit = pd.factorize(self.rater * (cells.kind.max() + 1) + self._kind)[0]
+        self._kinds = cells.kind.max() + 1
+        self._habit, habits = pd.factorize(self.rater * self._kinds + self._kind)
+        self._habit_kind = habits % self._kinds
 
     def profile(self, keep: np.ndarray) -> _Profile:
         """The pool's means and variances from the ratings in `keep`."""
@@ -91,20 +95,25 @@ class _Pool:
         n = np.bincount(self.item, keep, cell_item.max() + 1)
         sums = np.bincount(self._cell, x, len(cell_item))
         means, paired = sums / np.maximum(n, 1)[cell_item], n > 1
-        products = np.bincount(cell_item, sums**2) - np.bincount(self.item, x**2, len(n))
-        on_one_item = (products[paired] / (n * (n - 1))[paired]).sum() / paired.sum()
+        products = sums**2 - np.bincount(self._cell, x**2, len(cell_item))
+        per_pair = (paired / np.maximum(n * (n - 1), 1))[cell_item]
+        on_one_item = np.bincount(self._cells.kind, products * per_pair) / paired.sum()
         # The same product over any two items. It too leaves out a rater with themselves.
         weights = keep * (paired / np.maximum(n, 1))[self.item]
-        by_kind, by_habit = (np.bincount(codes, weights * x) for codes in (self._kind, self._habit))
+        by_kind = np.bincount(self._kind, weights * x, self._kinds)
+        with_self = np.bincount(
+            self._habit_kind, np.bincount(self._habit, weights * x) ** 2, self._kinds
+        )
         loads = np.bincount(self.rater, weights)
-        on_any = (by_kind @ by_kind - by_habit @ by_habit) / (loads.sum() ** 2 - loads @ loads)
-        true_variance, centre = on_one_item - on_any, by_kind @ by_kind / loads.sum() ** 2
+        on_any = (by_kind**2 - with_self) / (loads.sum() ** 2 - loads @ loads)
+        variances = on_one_item - on_any
+        true_variance, centre = variances.sum(), by_kind @ by_kind / loads.sum() ** 2
         of_ratings = weights @ x**2 / loads.sum() - centre
         of_means = (means**2) @ paired[cell_item] / paired.sum() - centre
         if of_ratings < _SLACK:  # everyone gave the same answer to everything
-            return _Profile(n > 0, means, 0.0, 0.0, np.nan)
+            return _Profile(n > 0, means, np.zeros(self._kinds), 0.0, np.nan)
         reliability = true_variance / of_means if of_means > _SLACK else 0.0 * true_variance
-        return _Profile(n > 0, means, true_variance, true_variance / of_ratings, reliability)
+        return _Profile(n > 0, means, variances, true_variance / of_ratings, reliability)
 
 
 def _coded(rows: pd.DataFrame, scale: Scale) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -119,14 +128,17 @@ def _coded(rows: pd.DataFrame, scale: Scale) -> tuple[pd.DataFrame, pd.DataFrame
 
 
 def _compared(a: _Profile, b: _Profile, cells: pd.DataFrame) -> Floats:
-    """The corrected correlation, each pool's signal, and then the gaps."""
+    """The corrected correlation, each pool's signal, the gaps, and the concordances."""
     both = a.rated & b.rated
     weights = both[cells["item"].to_numpy()] / both.sum()
     centre_a, centre_b = (np.bincount(cells.kind, weights * pool.means) for pool in (a, b))
-    covariance = weights @ (a.means * b.means) - centre_a @ centre_b
-    has_signal = a.true_variance > _SLACK and b.true_variance > _SLACK
-    correlation = covariance / np.sqrt(a.true_variance * b.true_variance) if has_signal else np.nan
-    return np.array([correlation, a.signal, b.signal, *(centre_a - centre_b)])
+    covariances = np.bincount(cells.kind, weights * a.means * b.means) - centre_a * centre_b
+    of_a, of_b = a.true_variances.sum(), b.true_variances.sum()
+    has_signal = of_a > _SLACK and of_b > _SLACK
+    correlation = covariances.sum() / np.sqrt(of_a * of_b) if has_signal else np.nan
+    of_both = a.true_variances + b.true_variances
+    concordances = 2 * covariances / np.where(of_both > _SLACK, of_both, np.nan)
+    return np.array([correlation, a.signal, b.signal, *(centre_a - centre_b), *concordances])
 
 
 def reliability(rows: pd.DataFrame, scale: Scale) -> float:
@@ -169,9 +181,12 @@ def likeness(rows: pd.DataFrame, a: str, scale: Scale, seed: int) -> Likeness:
         values = _compared(whole[0], whole[1], cells)
         replicates = [np.array([_compared(*two, cells) for two in source]) for source in trials]
         variances = np.array([(len(each) - 1) * each.var(axis=0) for each in replicates])
-    correlation, signal_a, signal_b, *gaps = (
+    correlation, signal_a, signal_b, *by_kind = (
         Measured(float(value), tuple(parts), sizes)
         for value, parts in zip(values, variances.T, strict=True)
     )
     reliabilities = np.clip([pool.reliability for pool in whole], 0, 1)
-    return Likeness(gaps, correlation, (signal_a, signal_b), tuple(reliabilities), sizes)
+    gaps, concordances = by_kind[: len(by_kind) // 2], by_kind[len(by_kind) // 2 :]
+    return Likeness(
+        gaps, concordances, correlation, (signal_a, signal_b), tuple(reliabilities), sizes
+    )

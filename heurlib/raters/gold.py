@@ -1,5 +1,7 @@
 """The gold label that a pool gives each item, and how often another pool's differs."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,8 @@ from heurlib.stats import Floats
 
 _MOST_DEALS, _FEWEST_DEALS, _WORK = 200, 10, 1e7
 _SLACK = 1e-9
+# The share of all items, and of one label's, that may change beyond chance in pools that agree.
+_OVERALL, _OF_A_LABEL = 0.05, 0.25
 
 
 class GoldRule:
@@ -60,30 +64,69 @@ def consensus(ratings: pd.DataFrame, rule: GoldRule) -> pd.DataFrame:
     return table.assign(mean=np.nan) if rule.is_classes else table
 
 
-def flips(rows: pd.DataFrame, a: str, rule: GoldRule, seed: int) -> dict[str, float]:
+@dataclass(frozen=True)
+class Excess:
+    """Of some `items`, clearly more gold labels `change` than would `by_chance`.
+
+    They are all the items, or those to which either pool gives this `label`.
+    """
+
+    label: float | None
+    items: int
+    change: int
+    by_chance: float
+
+
+def _excess(tallies: Floats, labels: Floats, items: Floats) -> Excess | None:
+    """`tallies` has the changes seen, and a row for each deal: in all, and then for each label."""
+    seen, usual = tallies[0], tallies[1:].mean(axis=0)
+    is_overall = np.arange(len(seen)) == 0
+    share = (seen - usual) / np.maximum(items, 1) / np.where(is_overall, _OVERALL, _OF_A_LABEL)
+    sure = (seen - usual) / np.maximum(tallies[1:].std(axis=0), 1) > np.where(is_overall, 2, 3)
+    if not (found := sure & (share > 1)).any():
+        return None
+    at = 0 if found[0] else int(np.argmax(share * found))
+    return Excess(labels[at - 1] if at else None, int(items[at]), int(seen[at]), usual[at])
+
+
+def flips(
+    rows: pd.DataFrame, a: str, rule: GoldRule, margin: float, seed: int
+) -> tuple[dict[str, float], Excess | None]:
     """How many items both pools label (`labelled_items`), and how many of those differ (`flips`).
 
     `chance_flips` is the mean number when each item's ratings are dealt to the pools at random.
+    Toward an excess, a rating counts as changed only if its mean also moves by over the `margin`.
     """
     item, items = pd.factorize(rows.item_id, sort=True)
     order = np.argsort(item, kind="stable")
     item, rating = item[order], rows.rating.to_numpy(float)[order]
     inside = (rows.community == a).to_numpy()[order]
+    # With this weight, an item's ratings sum to the gap between the pools' means.
+    lean = np.where(inside, 1, -1) / np.bincount(2 * item + inside)[2 * item + inside]
+    labels = np.unique(rating) if rule.is_classes or rule.has_points else rating[:0]
 
-    def both_labels(values: Floats) -> list[Floats]:
-        return [rule.labels(item[side], values[side], len(items)) for side in (inside, ~inside)]
+    def count(values: Floats) -> tuple[int, int, Floats, Floats]:
+        """The items labelled and flipped. Then, overall and by label, the items and the changed."""
+        both = np.array([rule.labels(item[s], values[s], len(items)) for s in (inside, ~inside)])
+        is_labelled, is_flipped = np.isfinite(both).all(axis=0), rule.differ(*both)
+        is_far = rule.is_classes or np.abs(np.bincount(item, lean * values)) > margin
 
-    rng, deals = (
-        np.random.default_rng(seed),
-        np.clip(_WORK // len(rows), _FEWEST_DEALS, _MOST_DEALS),
-    )
-    shuffled = (rating[np.argsort(item + rng.random(len(item)))] for _ in range(int(deals)))
-    first, second = both_labels(rating)
-    return {
-        "labelled_items": int(np.isfinite(first + second).sum()),
-        "flips": int(rule.differ(first, second).sum()),
-        "chance_flips": float(np.mean([rule.differ(*both_labels(v)).sum() for v in shuffled])),
+        def tally(chosen: np.ndarray) -> Floats:
+            given = pd.Series(np.r_[both[0, chosen], both[1, chosen & is_flipped]]).value_counts()
+            return np.array([chosen.sum(), *given.reindex(labels, fill_value=0)])
+
+        return is_labelled.sum(), is_flipped.sum(), tally(is_labelled), tally(is_flipped & is_far)
+
+    rng = np.random.default_rng(seed)
+    deals = int(np.clip(_WORK // len(rows), _FEWEST_DEALS, _MOST_DEALS))
+    labelled, flipped, sizes, changed = count(rating)
+    dealt = [count(rating[np.argsort(item + rng.random(len(item)))]) for _ in range(deals)]
+    columns = {
+        "labelled_items": int(labelled),
+        "flips": int(flipped),
+        "chance_flips": float(np.mean([deal[1] for deal in dealt])),
     }
+    return columns, _excess(np.array([changed, *(deal[3] for deal in dealt)]), labels, sizes)
 
 
 def class_distances(rows: pd.DataFrame, a: str) -> pd.Series:

@@ -1,10 +1,9 @@
 """Ratings on a scale: each item's true value, and how far each worker lies from it."""
 
 import numpy as np
-import pandas as pd
 from scipy.stats import t as t_distribution
 
-from heurlib.raters.aggregation import Ints
+from heurlib.raters.votes import Votes
 from heurlib.stats import Floats
 
 _ROUNDS = 20
@@ -14,12 +13,14 @@ _SHARED_ERROR = 0.1
 
 
 class WeightedMeans:
-    """Each item's `mean`, with workers weighted by their precision. `gold` is NaN if unknown.
+    """Each item's `mean`, with workers weighted by their precision.
 
-    `others` has, for each rating, its item's gold or the mean of the other workers' ratings.
+    `others` has, for each rating that counts, its item's gold or the other workers' mean.
     """
 
-    def __init__(self, item: Ints, worker: Ints, rating: Floats, gold: Floats) -> None:
+    def __init__(self, votes: Votes) -> None:
+        counted = votes.only(votes.counts)
+        item, worker, rating, gold = counted.item, counted.worker, counted.value, votes.gold
         self._gold, self._raters = gold, np.bincount(item, minlength=len(gold))
         has_others, noise = self._raters[item] > 1, np.ones(worker.max() + 1)
         least = 1e-4 * rating.var() + 1e-12
@@ -37,7 +38,7 @@ class WeightedMeans:
             noise = (np.bincount(worker, squares) + _PRIOR_RATINGS * usual) / (
                 np.bincount(worker, checked) + _PRIOR_RATINGS
             )
-        self._precision = total
+        self._precision = np.where(total > 0, total, np.nan)
         with np.errstate(divide="ignore", invalid="ignore"):
             self.mean = np.where(np.isfinite(gold), gold, weighted / total)
 
@@ -50,8 +51,3 @@ class WeightedMeans:
             for end in (-reach, reach)
         )
         return np.where(np.isfinite(self._gold), 1.0, high - low)
-
-    def checks(self, worker: Ints, rating: Floats) -> pd.DataFrame:
-        """A row for each rating that can be checked, with its `error` against the `best` guess."""
-        rows = pd.DataFrame({"worker": worker, "label": rating, "best": self.others}).dropna()
-        return rows.assign(error=(rows.label - rows.best).abs())

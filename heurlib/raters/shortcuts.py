@@ -1,7 +1,7 @@
 """Named habits in a worker's labels. Each needs strong evidence, since a person is named with it.
 
-`checked` has a row per label in working order, with its `worker`, its `label`, the `best` label
-by the other workers or by gold, and its `error` against them.
+`checked` is from `peers.beside`, in working order. Each reason counts labels in the file against
+the `source` of `best`, such as "the others' majority", so that the worker can check it.
 """
 
 from collections.abc import Callable
@@ -19,36 +19,43 @@ _FEWEST_LABELS, _SHORTEST_RUN = 10, 8
 _NEARLY_ALWAYS = 0.95
 
 
-def one_label(checked: pd.DataFrame, name: Naming) -> pd.Series:
-    """Nearly always the same label, on items where the others give it far less often."""
+def one_label(
+    checked: pd.DataFrame, standing: pd.DataFrame, name: Naming, source: str
+) -> pd.Series:
+    """Nearly always the same label, also where the peers agree that the item calls for another."""
     n = checked.groupby("worker").size()
     uses = checked.groupby(["worker", "label"]).size().sort_values().reset_index(name="times")
     top = uses.drop_duplicates("worker", keep="last").set_index("worker").reindex(n.index)
-    due = (checked.best == checked.worker.map(top.label)).groupby(checked.worker).mean()
-    # On the items that call for another label, how often does the pool still give this one?
-    wrongly = checked.label[checked.label != checked.best].value_counts()
-    not_due = len(checked) - checked.best.value_counts().reindex(top.label, fill_value=0).to_numpy()
-    usual = (wrongly.reindex(top.label, fill_value=0).to_numpy() + 1) / (not_due + 2)
-    missed = (
-        ((checked.label == checked.worker.map(top.label)) & (checked.label != checked.best))
-        .groupby(checked.worker)
-        .sum()
+    top = top[(n >= _FEWEST_LABELS) & (top.times >= _NEARLY_ALWAYS * n)]
+    rows = checked[checked.worker.isin(top.index)]
+    rows = rows.assign(favourite=rows.worker.map(top.label))
+    is_due, is_other = (
+        rows.best.notna() & (rows.best != rows.favourite),
+        rows.label != rows.favourite,
     )
-    unlikely = stats.binom.sf(missed - 1, (n * (1 - due)).round(), usual) < _ONE_LABEL_LEVEL
-    found = top[(n >= _FEWEST_LABELS) & (top.times >= _NEARLY_ALWAYS * n) & unlikely]
+    due, missed = ((x).groupby(rows.worker).sum() for x in (is_due, is_due & ~is_other))
+    # If an item's labels were dealt to its workers at random, how often would this one get another?
+    on_items = checked[checked["item"].isin(rows["item"])]
+    votes = on_items.groupby(["item", "label"]).size()
+    for_it = votes.reindex(pd.MultiIndex.from_frame(rows[["item", "favourite"]]), fill_value=0)
+    other = 1 - for_it.to_numpy() / rows["item"].map(on_items.groupby("item").size())
+    dealt = other.where(other > 0).groupby(rows.worker).agg(["count", "mean"])
+    is_unlikely = (
+        stats.binom.cdf(n[top.index] - top.times, dealt["count"], dealt["mean"]) < _ONE_LABEL_LEVEL
+    )
+    them = standing.loc[top.index]
+    is_shown = them.is_guessing | (is_unlikely & (them.peers_follow | them.is_behind))
     return pd.Series(
         {
-            w: (
-                f"Always one label: '{name(label)}' for {times / n[w]:.0%} of items, where the "
-                f"others give it to {due[w]:.0%}."
-            )
-            for w, label, times in found.itertuples()
+            w: f"Always one label: '{name(label)}' for {times:,} of {n[w]:,} items, among them "
+            f"{missed[w]:,} of the {due[w]:,} on which {source} is another."
+            for w, label, times in top[is_shown & (missed > due / 2)].itertuples()
         },
         dtype=str,
     )
 
 
-def swapped(checked: pd.DataFrame, name: Naming) -> pd.Series:
+def swapped(checked: pd.DataFrame, name: Naming, source: str) -> pd.Series:
     """Two labels that each stand where the other belongs, more often than not."""
     cells = checked.groupby(["worker", "best", "label"]).size()
     wrong = cells.reset_index(name="one_way").query("best < label")
@@ -70,17 +77,19 @@ def swapped(checked: pd.DataFrame, name: Naming) -> pd.Series:
     return pd.Series(
         {
             r.worker: f"Labels swapped: '{name(r.best)}' and '{name(r.label)}', "
-            f"on {r.times} of {r.of} items."
+            f"against {source}, on {r.times:,} of {r.of:,} items."
             for r in found.sort_values("times").itertuples()
         },
         dtype=str,
     )
 
 
-def long_runs(checked: pd.DataFrame, name: Naming) -> pd.Series:
+def long_runs(checked: pd.DataFrame, name: Naming, source: str) -> pd.Series:
     """The same label many times in a row, while the items' own labels change."""
-    starts = (checked.worker.diff() != 0) | (checked.label.diff() != 0)
-    due = checked.assign(due=checked.best == checked.label)
+    # A label that could not be checked lies between two rows whose numbers are not consecutive.
+    is_next = checked.index.to_series().diff() == 1
+    starts = (checked.worker.diff() != 0) | (checked.label.diff() != 0) | ~is_next
+    due = checked.assign(due=checked.best.fillna(checked.label) == checked.label)
     runs = due.groupby(starts.cumsum()).agg(
         worker=("worker", "first"),
         label=("label", "first"),
@@ -98,45 +107,36 @@ def long_runs(checked: pd.DataFrame, name: Naming) -> pd.Series:
     return pd.Series(
         {
             r.worker: f"Long runs: '{name(r.label)}' {r.length} times in a row, "
-            f"where the others give it to {r.due:.0%}."
+            f"though {source} is another on {round(r.length * (1 - r.due))} of those items."
             for r in found.sort_values("length").itertuples()
         },
         dtype=str,
     )
 
 
-def fading(checked: pd.DataFrame, margin: float) -> pd.Series:
-    """Errors that grow by the `margin` or more, from the first half of the work to the second."""
-    by_worker = checked.groupby("worker")
+def fading(checked: pd.DataFrame, margin: float, source: str, is_classes: bool) -> pd.Series:
+    """Errors that grow by the `margin` or more, from the first half of the work to the second.
+
+    Later items may be harder, so the worker must also lose ground against their peers.
+    """
+    rows = checked.assign(gap=checked.differs - checked.others_differ).dropna(subset="error")
+    by_worker = rows.groupby("worker")
     is_late = 2 * by_worker.cumcount() >= by_worker.worker.transform("size")
     early, late = (
-        checked[side].groupby("worker").error.agg(["size", "mean", "sem"])
+        rows[side]
+        .groupby("worker")
+        .agg(n=("gap", "count"), gap=("gap", "mean"), sem=("gap", "sem"), error=("error", "mean"))
         for side in (~is_late, is_late)
     )
     early = early.loc[late.index]
-    growth = late["mean"] - early["mean"]
-    unlikely = stats.t.sf(growth / np.hypot(early["sem"], late["sem"]), late["size"] - 1) < _LEVEL
-    found = late.index[(late["size"] >= _FEWEST_LABELS) & (growth >= margin) & unlikely]
+    t = (late.gap - early.gap) / np.hypot(early["sem"], late["sem"])
+    is_sure = (late.n >= _FEWEST_LABELS) & (stats.t.sf(t, late.n - 1) < _LEVEL)
+    how = "on {:.0%} of items" if is_classes else "by {:.2f} on average"
     return pd.Series(
         {
-            w: (
-                f"Fading with time: the mean error grows from {early['mean'][w]:.2f} in the first "
-                f"half of their work to {late['mean'][w]:.2f} in the second."
-            )
-            for w in found
+            w: f"Fading with time: they differ from {source} {how.format(early.error[w])} in the "
+            f"first half of their work, and {how.format(late.error[w])} in the second."
+            for w in late.index[is_sure & (late.error - early.error >= margin)]
         },
         dtype=str,
     )
-
-
-def unrelated(checked: pd.DataFrame) -> pd.Series:
-    """On a scale: whether a worker's ratings hardly follow the items, unlike the pool's."""
-    terms = checked.assign(xy=checked.label * checked.best).groupby("worker")
-    means, n = terms[["label", "best", "xy"]].mean(), terms.size()
-    spreads = terms[["label", "best"]].std(ddof=0)
-    r = ((means.xy - means.label * means.best) / (spreads.label * spreads.best)).where(
-        spreads.min(axis=1) > 1e-9
-    )
-    z = np.arctanh(r.clip(-0.999, 0.999)) * np.sqrt((n - 3).clip(lower=0))
-    usual = np.arctanh(min(r.median(), 0.999) / 2) * np.sqrt((n - 3).clip(lower=0))
-    return (n >= _FEWEST_LABELS) & (z.abs() < 2) & (z < usual - 1.28)

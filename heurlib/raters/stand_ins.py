@@ -22,6 +22,12 @@ def _leads(rows: pd.DataFrame, scale: Scale) -> pd.Series:
     return (rows.candidate - others).abs() - (rows.rating - others).abs()
 
 
+def side_by_side(people: pd.DataFrame, candidate: pd.Series) -> pd.DataFrame:
+    """The people's ratings of the items that two of them and the `candidate` rated."""
+    rows = people.assign(candidate=people.item_id.map(candidate)).dropna(subset="candidate")
+    return rows[rows.item_id.duplicated(keep=False)]
+
+
 def alternative_annotator_test(
     people: pd.DataFrame, candidate: pd.Series, scale: Scale, allowance: float
 ) -> dict[str, object]:
@@ -30,8 +36,7 @@ def alternative_annotator_test(
     Each of the `people` is set in turn against the candidate, on how well they match the others.
     The candidate wins against a person whose lead is surely less than the `allowance`.
     """
-    rows = people.assign(candidate=people.item_id.map(candidate)).dropna(subset="candidate")
-    rows = rows[rows.item_id.duplicated(keep=False)]
+    rows = side_by_side(people, candidate)
     leads = _leads(rows, scale)
     person_wins, candidate_wins = (leads >= -_SLACK).astype(float), (leads <= _SLACK).astype(float)
     each = (person_wins - candidate_wins).groupby(rows.rater_id).agg(["size", "mean", "sem"])

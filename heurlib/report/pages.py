@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from heurlib.report import prose
+from heurlib.report import prose, verdict_words
 
 
 @cache
@@ -18,6 +18,7 @@ def _templates(room: str) -> Environment:
         auto_reload=False,
     )
     templates.filters.update(number=prose.number, interval=prose.interval, thousands="{:,}".format)
+    templates.globals.update(verdict_words=verdict_words.WORDS)
     return templates
 
 

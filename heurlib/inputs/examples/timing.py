@@ -48,13 +48,17 @@ def _durations(table: Table, name: str, *, is_chosen: bool) -> pd.Series:
     return seconds
 
 
-def working_order(table: Table, name: str | None, writers: pd.Series) -> pd.Series:
-    place = pd.Series(np.arange(len(writers)), writers.index)
-    if name:
-        cells = table.cells[name]
-        dated = times.is_dated(cells) or values.keywords(cells).str.contains(r"\d[-/:]\d").any()
-        place = times.moments(table, name) if dated else values.numbers(table, name)
-    return place.groupby(writers).rank(method="first") - 1
+def moments(table: Table, name: str | None) -> pd.Series:
+    """When each row was done, by this column of order or time. Without one, its place."""
+    if not name:
+        return pd.Series(np.arange(len(table.cells)), table.cells.index)
+    cells = table.cells[name]
+    dated = times.is_dated(cells) or values.keywords(cells).str.contains(r"\d[-/:]\d").any()
+    return times.moments(table, name) if dated else values.numbers(table, name)
+
+
+def working_order(when: pd.Series, writers: pd.Series) -> pd.Series:
+    return when.groupby(writers).rank(method="first") - 1
 
 
 def read(
@@ -97,5 +101,5 @@ def read(
         columns = {"seconds": seconds.where(seconds > 0)} | columns
     understood["order"] = f"'{order}'" if order else "the order of the rows"
     return Timing(
-        columns | {"order": working_order(table, order, writers)}, understood, notes, ends
+        columns | {"order": working_order(moments(table, order), writers)}, understood, notes, ends
     )

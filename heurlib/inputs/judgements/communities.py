@@ -49,6 +49,26 @@ def of_rows(
     return ONE_POOL, f"no column, so all are one pool. {advice}"
 
 
+def of_annotators(
+    table: Table, chosen: roles.Chosen, rows: pd.DataFrame
+) -> tuple[str | None, pd.Series | None]:
+    """The column that puts each annotator in one group, if there is one, and their groups.
+
+    A column `group` whose values vary within an annotator is about the items, and is passed over.
+    """
+    is_named = "community" in chosen
+    named = (
+        [roles.find(table, roles.POOL, chosen)] if is_named else roles.matching(table, roles.POOL)
+    )
+    for column in filter(None, named):
+        names = values.names(values.texts(table.cells[column]))
+        names = names.mask((names == "") | values.is_among(names, values.WITHHELD))
+        by_annotator = names.groupby(rows.annotator_id)
+        if by_annotator.nunique().max() == 1:
+            return column, by_annotator.first().fillna("no group")
+    return None, None
+
+
 def from_file(
     table: Table, chosen: roles.Chosen, raters: pd.Series, codes: scales.Codes
 ) -> tuple[pd.Series, str, side_files.SideFile]:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from heurlib.errors import HeurlibError
 from heurlib.inputs import roles
-from heurlib.inputs.examples.timing import working_order
+from heurlib.inputs.examples.timing import moments, working_order
 from heurlib.inputs.files import Table, values
 from heurlib.inputs.files.columns import noting_unused
 from heurlib.inputs.judgements import answers, communities, scales, shapes
@@ -19,6 +19,8 @@ class Judgements:
 
     It has the index of `table`. The labels are numbers, and `reading` says what they stand for.
     `chosen` and `codes` are what the user said of the file, and hold for its side files too.
+    `when` has each row's time or place, if a column gives it. `groups` has each annotator's group,
+    if the file names one and is not read by pools.
     """
 
     rows: pd.DataFrame
@@ -30,6 +32,8 @@ class Judgements:
     annotator_column: str
     gold_column: str | None
     side_files: list[SideFile]
+    when: pd.Series | None
+    groups: pd.Series | None
 
     def without_repeats(self) -> "Judgements":
         table = self.table.without(self.rows["repeat"], "its annotator labelled the item twice")
@@ -40,11 +44,11 @@ def _order(table: Table, chosen: roles.Chosen, rows: pd.DataFrame) -> tuple[pd.S
     """A column that only might be the order must be readable only if it decides between repeats."""
     try:
         column = roles.find(table, roles.ORDER, chosen)
-        return working_order(table, column, rows.annotator_id), column
+        return moments(table, column), column
     except HeurlibError:
         if "order" in chosen or rows.duplicated(["community", "annotator_id", "item_id"]).any():
             raise
-        return working_order(table, None, rows.annotator_id), None
+        return moments(table, None), None
 
 
 def read(
@@ -87,8 +91,11 @@ def read(
         raise HeurlibError(f"{table.source} has no usable label.{table.why_left_out()}")
     rows = rows.loc[table.cells.index]
 
-    rows["order"], order = _order(table, chosen, rows)
-    used = {long.annotator, *long.items, long.label, order, *other_roles}
+    when, order = _order(table, chosen, rows)
+    rows["order"] = working_order(when, rows.annotator_id)
+    group, groups = (None, None) if pools else communities.of_annotators(table, chosen, rows)
+    understood |= {"group": f"'{group}'"} if group else {}
+    used = {long.annotator, *long.items, long.label, order, group, *other_roles}
     is_sure = "item" in chosen or long.label == shapes.LABEL
     rows["repeat"] = answers.repeats(table, long.items, rows, used, keep, is_sure)
     answers.refuse_codes(table, long.label, what, codes)
@@ -98,4 +105,16 @@ def read(
     understood["label"] += f", read as {reading.how}{span}"
     understood["order"] = f"'{order}'" if order else "the order of the rows"
     table = noting_unused(table, used)
-    return Judgements(rows, reading, table, understood, chosen, codes, long.annotator, gold, sides)
+    return Judgements(
+        rows,
+        reading,
+        table,
+        understood,
+        chosen,
+        codes,
+        long.annotator,
+        gold,
+        sides,
+        when=when if order else None,
+        groups=groups,
+    )

@@ -1,0 +1,144 @@
+"""The label to use for each item of a labelling job, and how it departs from the plain vote."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from heurlib.auditing.footing import Footing
+from heurlib.raters import skill
+from heurlib.raters.aggregation import Consensus
+from heurlib.raters.ordered import WeightedMeans
+from heurlib.raters.votes import Mask, Votes
+from heurlib.stats import Floats
+
+# Under this confidence, an item needs another label.
+SURE_ENOUGH = 0.8
+_SHIFTS_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """`label` and `confidence` are by item, and `error` is by label that can be checked.
+
+    An error is the chance that a class is wrong, or a rating's distance from the others' value.
+    """
+
+    label: Floats
+    confidence: Floats
+    error: Floats
+
+
+def by_model(footing: Footing, votes: Votes) -> Estimates:
+    if votes.classes:
+        consensus = Consensus(votes)
+        error = 1 - skill.chance_right(votes, consensus.judge)
+        label = np.where(votes.voices > 0, consensus.label, np.nan)
+        return Estimates(label, consensus.confidence, error)
+    means, rule = WeightedMeans(votes), footing.rule
+    label = np.where(rule.has_points & np.isnan(votes.gold), means.mean.round(), means.mean)
+    others = means.others[(np.cumsum(votes.counts) - 1)[votes.voice]]
+    error = np.abs(votes.value - others)[votes.checked]
+    return Estimates(label, means.chance_within(label, rule.reach), error)
+
+
+def _by_vote(footing: Footing, votes: Votes) -> Estimates:
+    """The confidence is the label's share of the item's votes, with one more vote for each side."""
+    totals, n = votes.totals(votes.counts * 1.0), np.where(votes.voices, votes.voices, np.nan)
+    if votes.classes:
+        label = (totals + totals.mean(axis=0) / (totals.max() + 1)).argmax(axis=1) + 0 * n
+    else:
+        label = (totals[:, 0] / n).round() if footing.rule.has_points else totals[:, 0] / n
+    is_for = votes.counts & ~footing.rule.differ(votes.value, label[votes.item])
+    confidence = (np.bincount(votes.item, is_for, len(n)) + 1) / (n + 2)
+    if not footing.has_consensus:
+        confidence = np.minimum(confidence, 1 / max(votes.classes, 2))
+    is_gold = np.isfinite(votes.gold)
+    return Estimates(np.where(is_gold, votes.gold, label), np.where(is_gold, 1, confidence), n[:0])
+
+
+def _is_deadlocked(votes: Votes) -> Mask:
+    """The items disputed by two workers whom nobody else checks. No model can pick one."""
+    rows = pd.DataFrame({"item": votes.item, "value": votes.value, "partner": votes.partner})
+    rows = rows.iloc[votes.checked]
+    partners = rows.partner.groupby(votes.worker[votes.checked]).transform("nunique")
+    closed = rows[(partners == 1) & (rows.partner >= 0)].groupby("item").value.nunique()
+    return np.isin(np.arange(len(votes.gold)), closed.index[closed > 1])
+
+
+def estimate(footing: Footing, votes: Votes) -> Estimates:
+    plain = _by_vote(footing, votes)
+    if footing.by_vote:
+        return plain
+    found = by_model(footing, votes)
+    is_open = _is_deadlocked(votes) & (votes.classes > 0)
+    label = np.where(is_open, plain.label, found.label)
+    return Estimates(label, np.where(is_open, plain.confidence, found.confidence), found.error)
+
+
+def _tallies(footing: Footing) -> pd.Series:
+    """Each item's votes as text, the commonest first, such as `cat: 3; dog: 1`."""
+    votes = footing.votes
+    cells = pd.DataFrame({"item": votes.item, "value": votes.value}).value_counts(sort=False)
+    cells = cells.reset_index().sort_values(["item", "count"], ascending=[True, False])
+    names = (
+        footing.reading.named(cells.value)
+        .astype(str)
+        .str.removesuffix("" if footing.reading.labels else ".0")
+    )
+    entries = (names + ": " + cells["count"].astype(str) + "; ").to_numpy(object)
+    joined = np.add.reduceat(entries, np.flatnonzero(cells["item"].diff() != 0))
+    return pd.Series(joined, footing.items, dtype=str).str.removesuffix("; ")
+
+
+def table(footing: Footing, found: Estimates, without_flagged: Floats) -> pd.DataFrame:
+    """A row per item, the least sure first. Its labels are still numbers."""
+    votes, rule = footing.votes, footing.rule
+    majority = rule.labels(votes.item, votes.value, len(votes.gold))
+    columns = {
+        "label": found.label,
+        "confidence": found.confidence,
+        "n": np.bincount(votes.item),
+        "majority": majority,
+        "is_gold": np.isfinite(votes.gold),
+        "without_flagged": without_flagged,
+        "differs_majority": rule.differ(found.label, majority),
+        "differs_without_flagged": rule.differ(found.label, without_flagged),
+        "votes": _tallies(footing),
+        "needs_label": found.confidence < SURE_ENOUGH,
+    }
+    items = pd.DataFrame(columns, footing.items.rename("item_id"))
+    return items.sort_values(["confidence", "n"], kind="stable").reset_index()
+
+
+def _direction(footing: Footing, changed: pd.DataFrame) -> str:
+    if not footing.votes.classes:
+        higher = (changed.label > changed.majority).sum()
+        return f"{higher:,} are higher, and {len(changed) - higher:,} lower"
+    names = footing.reading.labels
+    shifts = changed[["majority", "label"]].astype(int).value_counts()
+    shown = [
+        f"{count:,} from '{names[old]}' to '{names[new]}'"
+        for (old, new), count in shifts[:_SHIFTS_SHOWN].items()
+    ]
+    rest = shifts[_SHIFTS_SHOWN:].sum()
+    return ", ".join([*shown, *([f"{rest:,} in other ways"] if rest else [])])
+
+
+def effect(footing: Footing, items: pd.DataFrame, any_flagged: bool) -> list[str]:
+    """What the estimate does to the data set, in sentences."""
+    changed = items[items.differs_majority]
+    lines = [
+        f"Of {len(items):,} labels, {len(changed):,} differ from the plain "
+        f"{'vote' if footing.votes.classes else 'mean'}"
+        + (f" ({_direction(footing, changed)})" if len(changed) else "")
+        + f", and {items.majority.isna().sum():,} more settle a tie.",
+        f"Items that need another label, being under {SURE_ENOUGH:.0%} sure: "
+        f"{items.needs_label.sum():,}. items.csv marks them in needs_label.",
+    ]
+    if any_flagged:
+        lines.append(
+            f"Without the annotators to review, {items.differs_without_flagged.sum():,} labels "
+            f"would change, and {items.without_flagged.isna().sum():,} items would have none."
+        )
+    return lines
