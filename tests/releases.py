@@ -20,7 +20,7 @@ def release(request, tmp_path_factory):
     if archive.returncode:
         reason = f"this clone lacks the released commit {request.param}: run git fetch --unshallow"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
-    folder = tmp_path_factory.mktemp(request.param, numbered=False)
+    folder = tmp_path_factory.mktemp("release") / request.param
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
     return folder

@@ -44,7 +44,7 @@ def by_model(footing: Footing, votes: Votes) -> Estimates:
 
 def _by_vote(footing: Footing, votes: Votes) -> Estimates:
     """The confidence is the label's share of the item's votes, with one more vote for each side."""
-    totals, n = votes.totals(votes.counts * 1.0), np.where(votes.voices, votes.voices, np.nan)
+    totals, n = votes.totals(votes.counts), np.where(votes.voices, votes.voices, np.nan)
     if votes.classes:
         label = (totals + totals.mean(axis=0) / (totals.max() + 1)).argmax(axis=1) + 0 * n
     else:

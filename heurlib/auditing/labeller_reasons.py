@@ -93,7 +93,7 @@ class Reasons:
         )
 
     def _blocs(self) -> pd.Series:
-        votes, names, found = self._votes, self._footing.workers, {}
+        votes, names, found = self._votes, self._footing.workers, dict[int, str]()
         members = self._table.index[self._table.in_bloc]
         rows = self._points[self._points.worker.isin(members)]
         for _, bloc in rows.groupby(votes.bloc[rows.worker]):
@@ -118,12 +118,11 @@ class Reasons:
 
     def _in_time(self, when: pd.Series) -> list[pd.Series]:
         """Rows that a file happens to list together are no habit, so these need a known order."""
-        worker = self._votes.worker
-        tied = when.groupby([worker, when]).size().groupby(level=0).max()
-        in_order, in_halves = (
-            tied.index[tied == 1],
-            tied.index[tied <= _MOST_TIED * np.bincount(worker)],
-        )
+        labels = pd.DataFrame({"worker": self._votes.worker, "when": when})
+        tied = labels.value_counts().groupby("worker").max()
+        tied = tied[~tied.index.isin(labels.worker[when.isna()])]
+        in_order = tied.index[tied == 1]
+        in_halves = tied.index[tied <= _MOST_TIED * np.bincount(labels.worker)[tied.index]]
         margin, rows = skill.MARGIN * self._footing.width, self._points
         return [
             shortcuts.long_runs(rows[rows.worker.isin(in_order)], self._name, self._source),

@@ -102,7 +102,7 @@ def audit(
     named = roles.checked(
         columns, [*roles.OF_JUDGEMENTS, *roles.OF_EXAMPLES, roles.START, roles.END]
     )
-    if (job or kind_of(table, named)) == "labelling":
+    if (job or kind_of(table, named, "writing" if for_writing else None)) == "labelling":
         _job("labelling", for_writing, for_labelling)
         points = values.as_texts(scale)
         labels = reader.read(table, columns, Codes(points, codes, unordered=not points), keep=keep)

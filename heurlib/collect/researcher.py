@@ -18,8 +18,9 @@ from heurlib.collect.store import Assignment, Store
 from heurlib.collect.study import Study
 from heurlib.collect.tasks import reflection
 from heurlib.collect.tasks.writing import written_examples
+from heurlib.report.verdict_words import WORDS
 
-_VERDICTS = ["high", "unclear", "low", "too_few", ""]
+_VERDICTS = [*WORDS, ""]
 
 
 def _verdicts(store: Store) -> dict[int, dict[str, Any]]:
@@ -73,9 +74,12 @@ def _people(study: Study, store: Store, unclear: list[dict[str, Any]]) -> list[d
 def _listed(rows: list[dict[str, Any]], search: str, sort: str) -> list[dict[str, Any]]:
     """Ids go up, and everything else has the most, or the worst, first."""
     wanted = search.strip().casefold()
-    found = [
-        r for r in rows if wanted in f"{r['id']} {r['person'].pseudonym} {r['verdict']}".casefold()
-    ]
+
+    def words(row: dict[str, Any]) -> str:
+        verdict = row["verdict"]
+        return f"{row['id']} {row['person'].pseudonym} {verdict} {WORDS.get(verdict, '')}"
+
+    found = [row for row in rows if wanted in words(row).casefold()]
     if sort == "id":
         return sorted(found, key=lambda row: row["id"].casefold())
     return sorted(

@@ -9,7 +9,7 @@ import numpy as np
 from heurlib.raters.equivalence import Likeness, Measured, Sizes
 from heurlib.report.prose import number
 
-LEAST_CORRELATION = 0.9
+LEAST_CORRELATION, _POOR_CONCORDANCE = 0.9, 0.5
 # A pool has no consensus if its raters surely share less than this of their variance, and even
 # its means are more noise than signal.
 _LEAST_SIGNAL, _LEAST_RELIABILITY = 0.1, 0.5
@@ -74,8 +74,8 @@ def _differences(question: Question, likeness: Likeness, sizes: Sizes) -> list[s
         for name, reliability, own, other in pools
         if own[1] < _LEAST_SIGNAL and own[1] < other[0] and not reliability >= _LEAST_RELIABILITY
     ]
-    have_signal = all(low > 0 for low, _ in signals)
-    if not found and have_signal and likeness.correlation.interval(sizes)[1] < LEAST_CORRELATION:
+    has_signal = any(low > 0 for low, _ in signals)
+    if not found and has_signal and likeness.correlation.interval(sizes)[1] < LEAST_CORRELATION:
         found.append(
             f"they judge the items differently: the corrected correlation is "
             f"{_shown(likeness.correlation, 1)}, under {LEAST_CORRELATION}"
@@ -86,12 +86,15 @@ def _differences(question: Question, likeness: Likeness, sizes: Sizes) -> list[s
         words = _gap_words(question, likeness, int(np.nanargmax(beyond)))
         found.append(f"{words}, beyond the margin of {question.margin:.2g}")
     tops = [each.interval(sizes, len(likeness.gaps))[1] for each in likeness.concordances]
-    if question.changes and not found and (np.array(tops) < LEAST_CORRELATION).any():
+    # A noisier pool has a lower concordance too, so a middling one needs changed labels beside it.
+    limit = LEAST_CORRELATION if question.changes else _POOR_CONCORDANCE
+    if has_signal and not found and (np.array(tops) < limit).any():
         at = int(np.nanargmin(tops))
         on = f" on '{question.classes[at]}'" if len(question.classes) > 2 else ""
+        found += filter(None, [question.changes])
         found.append(
-            f"{question.changes}, and one pool tells the items apart less sharply: the "
-            f"concordance{on} is {_shown(likeness.concordances[at], 1)}, under {LEAST_CORRELATION}"
+            f"one pool tells the items apart less sharply{on}: "
+            f"the concordance is {_shown(likeness.concordances[at], 1)}, under {limit}"
         )
     return found
 
@@ -122,6 +125,12 @@ def _what_would_settle(question: Question, likeness: Likeness) -> Verdict:
             "One rater has no consensus to compare, however many items there are. A single rater "
             f"or model is tested as a stand-in for a pool of {_TO_AGREE.raters_a} or more.",
         )
+    if np.isnan(likeness.reliability).all():
+        return Verdict("cannot_tell", "Add items on which the answers differ.")
+    ends = [signal.interval() for signal in likeness.signal]
+    if all(high < _LEAST_SIGNAL for _, high in ends) and any(low <= 0 for low, _ in ends):
+        reason = "Neither pool's raters tell the items apart. Add items that differ more."
+        return Verdict("cannot_tell", reason)
 
     def first_to_settle(raters: bool, items: bool) -> Sizes | None:
         studies = (_grown(now, factor**raters, factor**items) for factor in _GROWTH)
@@ -153,11 +162,6 @@ def _what_would_settle(question: Question, likeness: Likeness) -> Verdict:
             more,
             reason=f"If the estimates stay as they are, about {joiner.join(ways)} would settle it.",
         )
-    if np.isnan(likeness.reliability).all():
-        return replace(more, reason="Add items on which the answers differ.")
-    if not any(signal.interval()[0] > 0 or np.isnan(signal.value) for signal in likeness.signal):
-        reason = "Neither pool's raters tell the items apart. Add items that differ more."
-        return replace(more, reason=reason)
     if np.isnan(likeness.correlation.interval()[0]):
         least = max(_TO_AGREE.raters_a, 2 * min(now.raters_a, now.raters_b))
         items = max(_TO_AGREE.items, now.items)

@@ -48,11 +48,11 @@ def _signs(table: Table, chosen: roles.Chosen) -> dict[str, bool]:
     }
 
 
-def kind_of(table: Table, chosen: roles.Chosen) -> str:
+def kind_of(table: Table, chosen: roles.Chosen, in_doubt: str | None = None) -> str:
     """`writing` or `labelling`. Where no rule applies, reading the examples says what is amiss."""
     found = {sign for sign, is_there in _signs(table, chosen).items() if is_there}
     signs, job = next((rule for rule in _RULES if rule[0] <= found), ({""}, "writing"))
-    if not job:
+    if not (job := job or in_doubt):
         raise HeurlibError(
             f"{table.source} has {' and '.join(sorted(signs))}, so the job is in doubt. If people "
             "chose labels, add --job labelling, with --column item=NAME and --column label=NAME "

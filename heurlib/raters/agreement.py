@@ -53,12 +53,11 @@ class _Pairs:
             np.bincount(self._item, v, len(times)) for v in (w, w * w, w * self._x, w * self._x**2)
         )
         paired = size**2 > squares
-        size, squares, first, second, times = (
-            v[paired] for v in (size, squares, first, second, times)
-        )
+        size, squares, first, second = (v[paired] for v in (size, squares, first, second))
+        times = times[paired]
         n = times @ size
         observed = (times * size) @ ((size * second - first**2) / (size**2 - squares)) / n
-        return max(observed, 0.0), (times @ second - (times @ first) ** 2 / n) / (n - 1)
+        return max(observed, 0.0), float((times @ second - (times @ first) ** 2 / n) / (n - 1))
 
 
 def first_ratings(ratings: pd.DataFrame) -> pd.DataFrame:
@@ -97,7 +96,7 @@ def _of_classes(ratings: pd.DataFrame, rater: np.ndarray, item: np.ndarray) -> _
         observed = (times * size)[paired] @ (unequal[paired] / pairs[paired]) / n
         expected = (n * n - totals @ totals) / (n * (n - 1))
         alpha = 1 - observed / expected if expected > _SLACK else np.nan
-        return [100 * (1 - times @ unequal / (times @ pairs)), alpha, np.sqrt(observed / 2)]
+        return [100 * (1 - float(times @ unequal / (times @ pairs))), alpha, np.sqrt(observed / 2)]
 
     return measures
 

@@ -62,7 +62,7 @@ def _terms(votes: Votes, rows: Ints, pairs: pd.DataFrame) -> pd.DataFrame:
     pair, item = of_a.row, of_a.col
     a, b = (votes.vectors(votes.value[side.data - 1]) for side in (of_a, of_b))
     others = votes.voices[item] - 2
-    rest = (votes.totals(votes.counts * 1.0)[item] - a - b) / others[:, None]
+    rest = (votes.totals(votes.counts)[item] - a - b) / others[:, None]
     length = np.bincount(votes.item, votes.lengths * votes.counts)[item] - dots(a, a) - dots(b, b)
     noise = (length / others - dots(rest, rest)) / (others - 1)
     a, b, rest = (

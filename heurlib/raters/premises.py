@@ -68,7 +68,7 @@ class Divide:
 def _profile(votes: Votes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each item: the mean label, the mean squared length, and how much two labels differ."""
     n = np.where(votes.voices > 0, votes.voices, np.nan)
-    mean = votes.totals(votes.counts * 1.0) / n[:, None]
+    mean = votes.totals(votes.counts) / n[:, None]
     length = np.bincount(votes.item, votes.lengths * votes.counts, len(n)) / n
     return mean, length, (length - dots(mean, mean)) * n / np.where(n > 1, n - 1, np.nan)
 

@@ -73,12 +73,14 @@ class Votes:
     def vectors(self, values: Floats) -> Floats:
         return np.eye(self.classes)[values.astype(int)] if self.classes else values[:, None]
 
-    def totals(self, weights: Floats) -> Floats:
+    def totals(self, weights: Floats | Mask) -> Floats:
         """For each item, the weighted sum of its labels' vectors."""
-        if not self.classes:
-            return np.bincount(self.item, weights * self.value, len(self.gold))[:, None]
-        cells = self.item * self.classes + self.value.astype(int)
-        return np.bincount(cells, weights, len(self.gold) * self.classes).reshape(-1, self.classes)
+        width = max(self.classes, 1)
+        cells = self.item * width + (self.value.astype(int) if self.classes else 0)
+        sums = np.bincount(
+            cells, weights * (1.0 if self.classes else self.value), len(self.gold) * width
+        )
+        return np.asarray(sums, float).reshape(-1, width)
 
     def blocks(self, rows: Ints) -> list[Ints]:
         """The rows in parts, so that a part's vectors fit in memory."""

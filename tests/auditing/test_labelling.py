@@ -25,7 +25,7 @@ def with_shortcuts(job):
         "w28": job.label.mask(place >= 50, noise),
     }
     label = job.label.case_when([(job.worker == who, new) for who, new in habits.items()])
-    return job.assign(label=label)
+    return job.assign(label=label, order=place)
 
 
 def test_each_shortcut_is_named_and_nobody_else_is_flagged():

@@ -23,7 +23,7 @@ def assert_transformers_ran(done, run):
     controls = pd.read_csv(run / "tables/05_controls.csv")
     assert len(controls[controls.model == "transformer"].dropna(subset="ci_low")) == 8 * 5
     planted = pd.read_csv(run / "tables/05_positive_control.csv").dropna(subset="ci_low")
-    assert list(planted.model) == ["overlap model", "transformer"]
+    assert list(planted.model.unique()) == ["overlap model", "transformer"]
     # One strength cannot lie on both sides of the paper's gap.
     assert "transformer.** Cannot tell" in (run / "manifest.json").read_text("utf-8")
 

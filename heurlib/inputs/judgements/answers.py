@@ -68,7 +68,9 @@ def refuse_codes(table: Table, name: str, items: pd.Series, codes: scales.Codes)
         )
 
 
-def only_answers(table: Table, name: str, items: pd.Series, codes: scales.Codes) -> Table:
+def only_answers(
+    table: Table, name: str, items: pd.Series, codes: scales.Codes, noun: str = "label"
+) -> Table:
     """The table without drafts, and without the rows in which no label was given."""
     for status in (n for n in table.cells if key(n) in ("status", f"{key(name)}status")):
         is_draft = values.is_among(table.cells[status], ["draft", "discarded", "pending"])
@@ -98,7 +100,7 @@ def only_answers(table: Table, name: str, items: pd.Series, codes: scales.Codes)
                 "usually means no answer, but people agree on which items have it. If it is a "
                 f"label, add --missing ''. If not, add --missing='{table.cells.at[first, name]}'",
             )
-    table = table.without(words.isin(absent), "it has no label")
+    table = table.without(words.isin(absent), f"it has no {noun}")
     return table.without(words.isin(unknown), "the annotator did not know")
 
 

@@ -62,7 +62,7 @@ def of_annotators(
     )
     for column in filter(None, named):
         names = values.names(values.texts(table.cells[column]))
-        names = names.mask((names == "") | values.is_among(names, values.WITHHELD))
+        names = names.mask((names == "") | values.is_among(names, list(values.WITHHELD)))
         by_annotator = names.groupby(rows.annotator_id)
         if by_annotator.nunique().max() == 1:
             return column, by_annotator.first().fillna("no group")

@@ -83,10 +83,11 @@ def read(
         rows["community"], understood["community"] = communities.of_rows(
             long, community, chosen, codes
         )
-    table = table.without(who == "", "it has no annotator")
+    person, answer = ("rater", "rating") if pools else ("annotator", "label")
+    table = table.without(who == "", f"it has no {person}")
     table = table.without(what.str.strip(" /") == "", "it has no item")
-    table = table.without(rows.community == "", "its annotator has no community")
-    table = answers.only_answers(table, long.label, what, codes)
+    table = table.without(rows.community == "", f"its {person} has no community")
+    table = answers.only_answers(table, long.label, what, codes, answer)
     if table.cells.empty:
         raise HeurlibError(f"{table.source} has no usable label.{table.why_left_out()}")
     rows = rows.loc[table.cells.index]
