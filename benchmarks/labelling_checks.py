@@ -100,7 +100,7 @@ def flags(trials: int) -> None:
             print(
                 f"classes {shares}, all right {accuracy:.0%} of the time, {each} labels each: "
                 f"{(people.verdict == 'high').mean():.2%} high, "
-                f"{(people.reasons != '').mean():.2%} named"
+                f"{people.reasons.str.contains('Always|guess|swap|Shared').mean():.2%} named"
             )
         verdicts = []
         for seed in range(trials):

@@ -7,6 +7,7 @@ from .cross_validation import (
     cross_validate_overlap as cross_validate_overlap,
     cross_validate_transformers as cross_validate_transformers,
     is_multiple_choice as is_multiple_choice,
+    written_text_only as written_text_only,
 )
 from .generalization import (
     ALL_HEURISTICS as ALL_HEURISTICS,

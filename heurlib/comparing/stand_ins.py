@@ -58,7 +58,7 @@ def _guarded(test: dict[str, Any], recall: pd.DataFrame) -> tuple[str, str]:
         (recall["items"] >= _FEWEST_OF_A_CLASS) & (recall.matches < _HALF * recall.people_match)
     ].sort_values("p_missed")
     misses = "".join(
-        f" It finds '{row.label}' on {row.recall:.0%} of the {row.items:,} items where that is gold."
+        f" It finds '{row.label}' on {row.recall:.0%} of the {row.items:,} items with that gold."
         for row in missed[:1].itertuples()
     )
     if test["kappa_ratio_high"] < _NEAR:

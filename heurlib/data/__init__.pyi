@@ -20,3 +20,7 @@ from .registry import wikispeedia_files as wikispeedia_files
 from .simulator import simulate as simulate
 from .sugawara import read_sugawara as read_sugawara
 from .toy import toy_examples as toy_examples
+from .written_sets import (
+    WRITTEN_SETS as WRITTEN_SETS,
+    written_set as written_set,
+)

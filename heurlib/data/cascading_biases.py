@@ -14,6 +14,7 @@ import pandas as pd
 
 from heurlib.data.registry import fetch, is_available
 from heurlib.data.tables import Study, check_examples, working_order
+from heurlib.data.written_sets import WRITTEN_SETS, written_set
 
 _PREDICTION_FILES = {
     "overlap": "control_overlap_transf.npy",
@@ -85,15 +86,6 @@ def skimmed_correctly(path: Path, answers: pd.Series) -> pd.Series:
     return answers == chosen
 
 
-def read_other_domain(path: Path) -> pd.DataFrame:
-    """Figure 3's stand-in: the questions of Nangia et al. (2021) on passages outside Wikipedia."""
-    rows = pd.DataFrame(json.loads(path.read_bytes()))
-    names = {"question_id": "example_id", "worker_id": "annotator_id", "document": "passage"}
-    examples = rows[[*names, "question", "options"]].rename(columns=names)
-    answer = rows.gold_answer.str.removeprefix("option").astype(int) - 1
-    return check_examples(examples.assign(answer=answer), path.name)
-
-
 def load() -> Study:
     """The paper's whole study. Its files are downloaded if need be."""
     examples = read_questions(_file("complete_data.json"), "cb")
@@ -110,6 +102,8 @@ def load() -> Study:
         labels=read_labels(_file("question_annotations.log"), examples.example_id),
         training=read_questions(_file("baseline_all_fixed.json"), "train"),
     )
-    if not is_available("nangia2021"):  # only figure 3 needs it
+    # Only figure 3 needs these questions, on passages from outside Wikipedia.
+    if not is_available(WRITTEN_SETS["nangia_justification"].source):
         return study
-    return replace(study, other_domain=read_other_domain(fetch("nangia2021/justification.json")))
+    others = written_set("nangia_justification")
+    return replace(study, other_domain=others.drop(columns=["confirmed", "full_models"]))

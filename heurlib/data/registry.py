@@ -93,14 +93,14 @@ def data_sets() -> list[str]:
 
 
 def fetch_set(name: str) -> list[Path]:
-    """Every file of one published set. Wikispeedia may be there in its repacked form."""
+    """Every file of a published set, or one file. Wikispeedia may be there repacked."""
     if name == "wikispeedia" and local_path(_REPACKED[0]).exists():
         return [locate(source) for source in _REPACKED]
-    return [fetch(file) for file in sources() if file.startswith(f"{name}/")]
+    return [fetch(file) for file in sources() if name in (file, file.split("/")[0])]
 
 
 def is_available(name: str) -> bool:
-    """Whether a published set can be had. If not, the cause goes to standard error."""
+    """Whether a published set, or a file, can be had. If not, standard error says why."""
     try:
         fetch_set(name)
     except DataUnavailableError as error:

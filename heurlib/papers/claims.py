@@ -201,6 +201,28 @@ _CASCADING_BIASES = (
         digits=1,
         settings=_SUBSET,
     ),
+    Claim(
+        id="cb.replicates",
+        source="section 5, carried over to other data",
+        notebook="10_replication",
+        sentence="Across other data sets, heuristic writers' work is easier for a biased model.",
+        measure=f"{_SOLVED_GAP}, pooled over sets",
+        sign=1,
+        digits=1,
+        reported="no test on these sets",
+        settings=_SUBSET,
+    ),
+    Claim(
+        id="cb.every_data_set",
+        source="section 5, carried over to other data",
+        notebook="10_replication",
+        sentence="In each of those sets, early traces pick writers whose later work is easier.",
+        measure=_SOLVED_GAP,
+        sign=1,
+        digits=1,
+        reported="no test on these sets",
+        settings=_SUBSET,
+    ),
 )
 
 _RATING_GAP = "Gap in mean rating, on a scale of 0 to 4"

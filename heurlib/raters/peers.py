@@ -12,6 +12,8 @@ from heurlib.raters.votes import Ints, Votes, dots
 from heurlib.stats import Floats
 
 _BEHIND_LEVEL, _GUESSING_LEVEL = 0.01, 0.005
+# The level of either test where other evidence points the same way.
+_SUPPORTED_LEVEL = 0.05
 # To be behind, a worker must lose this share of the way from full agreement to chance.
 _LEAST_GAP = 0.1
 _FEWEST_ELSEWHERE = 10
@@ -150,7 +152,7 @@ def _self_normalised(terms: pd.Series, by: pd.Series) -> pd.Series:
     return terms.groupby(by).sum() / (np.sqrt((terms**2).groupby(by).sum()) + _SLACK)
 
 
-def _is_guessing(rows: pd.DataFrame) -> pd.Series:
+def _is_guessing(rows: pd.DataFrame, is_behind: pd.Series) -> pd.Series:
     """Not clearly following the items, where the peers do so at least twice as well."""
     with_gold = rows[rows.by_gold]
     # On gold that nobody else labelled, the pool's hold on the gold elsewhere is the twin.
@@ -158,7 +160,8 @@ def _is_guessing(rows: pd.DataFrame) -> pd.Series:
     twin = rows.others_follow.fillna(hold * with_gold.swing)
     lack = twin - rows.follows
     is_far = lack.groupby(rows.worker).sum() > twin.groupby(rows.worker).sum() / 2
-    is_sure = _chance_of_none(lack, rows.worker) < _GUESSING_LEVEL
+    level = np.where(is_behind, _SUPPORTED_LEVEL, _GUESSING_LEVEL)
+    is_sure = _chance_of_none(lack, rows.worker) < level
     return (_self_normalised(rows.follows, rows.worker) < 2) & is_far & is_sure
 
 
@@ -171,16 +174,21 @@ def standing(votes: Votes, checked: pd.DataFrame) -> pd.DataFrame:
     rows, partners = beside(votes, _skill_weights(votes, checked)), _by_partners(votes, checked)
     gaps = rows.differs - rows.others_differ.fillna(partners.others_differ)
     doubt = partners.doubt.reindex(rows.index, fill_value=0)
-    lost = gaps.groupby(rows.worker).mean() / max(checked.chance.mean(), _SLACK)
-    is_sure = _chance_of_none(gaps, rows.worker, doubt) < _BEHIND_LEVEL
+    gap, p = gaps.groupby(rows.worker).mean(), _chance_of_none(gaps, rows.worker, doubt)
+    lost = gap / max(checked.chance.mean(), _SLACK)
+    # Where the peers fare much as the whole pool does, the batch is no excuse, and less is needed.
+    hardness = rows.others_differ.groupby(rows.worker).mean() - rows.others_differ.mean()
+    is_behind = (lost >= _LEAST_GAP) & (
+        p < np.where(hardness < gap, _SUPPORTED_LEVEL, _BEHIND_LEVEL)
+    )
     plain = checked.assign(others_differ=checked.others_differ.fillna(partners.others_differ))
     compared = plain.dropna(subset="others_differ").groupby("worker")
     signal = rows.others_follow.groupby(rows.worker).sum()
     noise = rows.others_differ.groupby(rows.worker).sum()
     columns = {
-        "is_behind": is_sure & (lost >= _LEAST_GAP),
-        "is_far_behind": is_sure & (lost >= 2 * _LEAST_GAP),
-        "is_guessing": _is_guessing(rows),
+        "is_behind": is_behind,
+        "is_far_behind": (p < _BEHIND_LEVEL) & (lost >= 2 * _LEAST_GAP),
+        "is_guessing": _is_guessing(rows, is_behind),
         "follows": _self_normalised(rows.follows, rows.worker),
         "peers_follow": (_self_normalised(rows.others_follow, rows.worker) > 1)
         & (signal > _LEAST_GAP * (signal + noise)),

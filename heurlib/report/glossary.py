@@ -10,6 +10,7 @@ _SOLVERS = {
     "no_question": "No question",
     "first_last": "First and last sentence",
     "full": "Full input",
+    "written_text_only": "Written text only",
 }
 _WORDS = {
     **_SOLVERS,

@@ -13,6 +13,8 @@ CREDIT = (
     "Methods and data: Sen et al., Turkers, Scholars, Arafat and Peace, 2015; Malaviya, Bhatia "
     "and Yatskar, Cascading Biases, EMNLP 2022 "
     "(arXiv:2210.13439). Training and other-domain questions: Nangia et al. 2021, CC BY 4.0. "
+    "Replication: MCTest (Richardson et al. 2013), OpenBookQA (Mihaylov et al. 2018) and "
+    "nyu-mll/semi-automatic-nli. "
     "Ratings: WordSim353 (Finkelstein et al. 2002), its translations (Leviant and Reichart 2015) "
     "and POPQUORN (Jiaxin-Pei/Potato-Prolific-Dataset). Articles: Wikispeedia (West and Leskovec "
     "2012; West, Pineau and Precup 2009), GFDL."

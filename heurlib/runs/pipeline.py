@@ -33,6 +33,10 @@ def _chosen(only: Sequence[str]) -> list[Path]:
     notebooks = sorted(
         folder.glob(places.NUMBERED), key=lambda path: (path.name[:2] == "00", path.name)
     )
+    # A user's notebook may have had its number before one of ours took it, and keeps it.
+    ours = {path for path in notebooks if (places.shipped_notebooks() / path.name).exists()}
+    taken = {path.name[:2] for path in set(notebooks) - ours}
+    notebooks = [path for path in notebooks if not (path in ours and path.name[:2] in taken)]
     numbers = sorted(path.name[:2] for path in notebooks)
     if "00" not in numbers:
         raise HeurlibError(f"{folder} has no overview notebook. Restore it with `heurlib init`.")

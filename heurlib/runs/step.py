@@ -62,6 +62,7 @@ class Step:
         owner = "run" if folder.output.is_locked_for_us else os.getpid()
         self._staging = folder.staging / f"{self._number}-{owner}"
         self._findings: dict[str, str] = {}
+        self._lacking: dict[str, None] = {}
         self._judged: dict[str, dict[str, str]] = {}
         packages = _PACKAGES if parameters["profile"] == "quick" else _PACKAGES + _MODEL_PACKAGES
         versions = {"python": platform.python_version()}
@@ -268,14 +269,15 @@ class Step:
         return card
 
     def lacks(self, *data_sets: str) -> bool:
-        """Whether any of these published sets cannot be had. If so, the run says which."""
+        """Whether any of these published sets, or files, cannot be had. If so, the run says which."""
         missing = [
             name for name in data_sets if self._study == "paper" and not registry.is_available(name)
         ]
         if missing:
+            self._lacking |= dict.fromkeys(missing)
             self.finding(
                 MISSING_DATA,
-                f"This run could not get {listing(missing)}, so what needs it is skipped. "
+                f"This run could not get {listing(self._lacking)}, so what needs it is skipped. "
                 "`heurlib fetch` downloads it, or says why it cannot.",
             )
         return bool(missing)
