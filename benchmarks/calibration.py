@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from heurlib import stats
+import heurlib
+from heurlib import data, stats
 from heurlib.auditing.score import by_heuristic, score
 from heurlib.heuristics.features import measure
 from heurlib.heuristics.traces import trace, with_pca
@@ -36,9 +37,9 @@ def planted(examples: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, list[str]]
 
 
 def share_high_when_shuffled(examples: pd.DataFrame, trials: int) -> float:
-    verdicts = pd.concat(
-        score(shuffled(examples, seed)).annotators.verdict for seed in range(trials)
-    )
+    """By all of the audit's reasons together."""
+    audits = (heurlib.audit(shuffled(examples, n), job="writing", answers=0) for n in range(trials))
+    verdicts = pd.concat(audit.annotators.verdict for audit in audits)
     return float((verdicts[verdicts != "too_few"] == "high").mean())
 
 
@@ -90,9 +91,13 @@ def main() -> None:
     examples = study.examples
     print("weights:", weights(examples).round(2).to_dict())
     written = examples.groupby("annotator_id").example_id.transform("size")
-    print(
-        f"high with authorship shuffled, 200 times: {share_high_when_shuffled(examples, 200):.2%}"
-    )
+    for name, rows in {
+        "paper": examples,
+        **{n: data.written_set(n) for n in data.WRITTEN_SETS},
+    }.items():
+        print(
+            f"{name}, authorship shuffled 10 times: {share_high_when_shuffled(rows, 10):.2%} high"
+        )
     for name, base in {
         "real": lambda _: examples,
         "shuffled": lambda n: shuffled(examples, n),

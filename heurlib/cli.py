@@ -109,6 +109,7 @@ def _parser() -> Parser:
     audit.add_argument("--scale", metavar="A,B,C", help="the labels are ordered, from low to high")
     audit.add_argument("--features", type=Path, metavar="FILE.py", help="heuristics of your own")
     audit.add_argument("--predictions", metavar="FILE", help="your own biased models' results")
+    audit.add_argument("--votes", metavar="FILE", help="validators' answers to the examples")
     audit.add_argument(
         "--min-examples", type=int, default=5, metavar="N", help="for a verdict (default: 5)"
     )

@@ -3,7 +3,8 @@
 No model is tested on an annotator whom it was trained on.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -61,19 +62,44 @@ def cross_validate_overlap(
     return pd.concat(graded)
 
 
-def written_text_only(examples: pd.DataFrame, seed: int) -> pd.Series:
-    """Whether the words that the annotator wrote give the class away, as in entailment."""
-    solved = []
+def classify(
+    examples: pd.DataFrame,
+    features: Callable[[pd.DataFrame, pd.DataFrame], tuple[Any, Any]],
+    seed: int,
+) -> pd.DataFrame:
+    """By `example_id`: whether a logistic regression is `correct`, and its `chance` for the label.
+
+    `features` gives those of a fold's training rows and of its test rows.
+    """
+    results = [pd.DataFrame({"correct": pd.Series(dtype=bool), "chance": pd.Series(dtype=float)})]
     for train, test in folds(examples[examples.label.notna()], seed):
-        guess = train.label.iloc[0]
-        if train.label.nunique() > 1:
-            words = TfidfVectorizer(token_pattern=r"\w+|[^\w\s]", ngram_range=(1, 2))
-            model = LogisticRegression(max_iter=1000).fit(
-                words.fit_transform(train.question.map(with_spaces)), train.label
-            )
-            guess = model.predict(words.transform(test.question.map(with_spaces)))
-        solved.append((test.label == guess).set_axis(test.example_id))
-    return pd.concat(solved).rename("correct") if solved else pd.Series(name="correct", dtype=bool)
+        classes, chances = train.label.unique(), np.ones((len(test), 1))
+        if len(classes) > 1:
+            taught, tested = features(train, test)
+            model = LogisticRegression(max_iter=1000).fit(taught, train.label)
+            classes, chances = model.classes_, model.predict_proba(tested)
+        is_label = test.label.to_numpy(object)[:, None] == np.asarray(classes, object)
+        correct = is_label[np.arange(len(test)), chances.argmax(axis=1)]
+        columns = {"correct": correct, "chance": (chances * is_label).sum(axis=1)}
+        results.append(pd.DataFrame(columns, test.example_id))
+    return pd.concat(results).rename_axis("example_id")
+
+
+def by_written_text(examples: pd.DataFrame, seed: int) -> pd.DataFrame:
+    def features(train: pd.DataFrame, test: pd.DataFrame) -> tuple[Any, Any]:
+        words = TfidfVectorizer(token_pattern=r"\w+|[^\w\s]", ngram_range=(1, 2))
+        taught = words.fit_transform(train.question.map(with_spaces))
+        return taught, words.transform(test.question.map(with_spaces))
+
+    return classify(examples, features, seed)
+
+
+def written_text_only(examples: pd.DataFrame, seed: int) -> pd.Series:
+    """By `example_id`: whether the written words alone give the class away, as in entailment.
+
+    Each example is solved by a model that was trained on other annotators' examples.
+    """
+    return by_written_text(examples, seed).correct
 
 
 def cross_validate_transformers(

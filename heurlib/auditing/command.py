@@ -2,16 +2,18 @@
 
 from argparse import Namespace
 
-from heurlib.auditing import impact, run
+from heurlib.auditing import run, solvers
 from heurlib.heuristics.own import load_features
 from heurlib.parameters import parse, parse_choices
 from heurlib.report.output import folder_for
 
 
 def audit(options: Namespace) -> None:
-    impact.collect_garbage_rarely()
+    solvers.collect_garbage_rarely()
     files = [options.file, *options.more_files]
-    with folder_for(files, "audit", options.out, [options.predictions, options.gold]) as out:
+    with folder_for(
+        files, "audit", options.out, [options.predictions, options.gold, options.votes]
+    ) as out:
         result = run.audit(
             files,
             columns=parse_choices(options.column),
@@ -29,6 +31,7 @@ def audit(options: Namespace) -> None:
             seed=options.seed,
             keep=options.keep,
             encoding=options.encoding,
+            votes=options.votes,
         )
         print("[5/5] Writing", flush=True)
         print(f"{result}\nOpen {result.save(out)}")

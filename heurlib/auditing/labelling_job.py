@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from heurlib.auditing import labelled_items, labellers
+from heurlib.auditing import data_table, labelled_items, labellers
 from heurlib.auditing.footing import Footing, examine
 from heurlib.auditing.report import VERDICTS, verdict_counts
 from heurlib.auditing.result import LabellingAudit
@@ -104,6 +104,8 @@ def audit_labels(
     ]
     named = ["label", "majority", "without_flagged"]
     items = items.assign(**{name: read.reading.named(items[name]) for name in named})
+    given = labels.assign(label=read.reading.named(labels.label))
+    facts = data_table.of_labels(given, items, agreement, read.seconds)
     by_verdict = annotators.verdict.map(VERDICTS.index).argsort(kind="stable")
     html = pages.render(
         "auditing",
@@ -124,6 +126,7 @@ def audit_labels(
         total=len(annotators),
         doubtful=items[~items.is_gold][:_ITEMS_SHOWN].to_dict("records"),
         effect=effect,
+        data_table=facts,
         plain_way="plain vote" if read.reading.is_classes else "plain mean",
     )
     summary = (
@@ -134,6 +137,7 @@ def audit_labels(
         annotators,
         items,
         agreement,
+        data_table=facts,
         left_out=left_out,
         side_rows_left_out=account.side_rows_left_out(read.side_files),
         _inputs=inputs,

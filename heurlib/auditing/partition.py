@@ -44,21 +44,39 @@ def assign(examples: pd.DataFrame, queue: pd.Index, rng: np.random.Generator) ->
     )
 
 
-def both(examples: pd.DataFrame, annotators: pd.DataFrame, seed: int) -> dict[str, pd.Series]:
-    """The challenge split tests on the lowest scores, and the random one on anybody."""
+def both(
+    examples: pd.DataFrame, annotators: pd.DataFrame, by: str, is_unfit: pd.Series, seed: int
+) -> dict[str, pd.Series]:
+    """The challenge split tests on those lowest in column `by`, and the random one on anybody.
+
+    No example that `is_unfit` enters a test set.
+    """
     if len(annotators) < 2:
         return {}
     rng = np.random.default_rng(seed)
-    careful_first = (
-        annotators.assign(unjudged=annotators.verdict == "too_few")
-        .sort_values(["unjudged", "score"])
-        .index
-    )
+    lateness = annotators.verdict.map({"high": 1, "too_few": 2}).fillna(0)
+    careful_first = annotators.assign(lateness=lateness).sort_values(["lateness", by]).index
     anybody = annotators.index.sort_values()[rng.permutation(len(annotators))]
-    return {
+    splits = {
         "challenge": assign(examples, careful_first, rng),
         "random": assign(examples, anybody, rng),
     }
+    return {
+        name: side.mask(is_unfit & (side == "test"), "left_out") for name, side in splits.items()
+    }
+
+
+def lopsided(examples: pd.DataFrame, splits: dict[str, pd.Series]) -> list[str]:
+    """A warning for each test set that is mostly one writer's."""
+    return [
+        f"One writer, {writer}, wrote {share:.0%} of the {name} split's test set, so a result on "
+        "it is mostly about them."
+        for name, side in splits.items()
+        for writer, share in examples.annotator_id[side == "test"]
+        .value_counts(normalize=True)[:1]
+        .items()
+        if share > 0.5
+    ]
 
 
 def cost(examples: pd.DataFrame, splits: dict[str, pd.Series]) -> pd.DataFrame:

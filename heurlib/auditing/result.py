@@ -6,12 +6,24 @@ from pathlib import Path
 import pandas as pd
 
 from heurlib.auditing.parquet import write_parquet
+from heurlib.report.latex import to_latex
 from heurlib.report.result import Result
 from heurlib.report.tables import write_csv
 
 
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class _WithDataTable(Result):
+    data_table: pd.DataFrame
+
+    def _write(self, folder: Path) -> None:
+        super()._write(folder)
+        write_csv(self.data_table, folder / "data_table.csv")
+        latex = to_latex(self.data_table, "The data set and its annotators.", "data")
+        (folder / "data_table.tex").write_text(latex, "utf-8")
+
+
 @dataclass(frozen=True, repr=False, eq=False)
-class Audit(Result):
+class Audit(_WithDataTable):
     """The tables of a writing job's audit. docs/audit.md describes their columns."""
 
     _tool, _title, _saved = "audit", "Annotator audit", ("annotators", "examples")
@@ -22,11 +34,14 @@ class Audit(Result):
     _original_rows: pd.DataFrame
     accuracies: pd.DataFrame
     giveaways: pd.DataFrame
+    batches: pd.DataFrame
+    annotator_batches: pd.DataFrame
 
     def _write(self, folder: Path) -> None:
         super()._write(folder)
-        if len(self.giveaways):
-            write_csv(self.giveaways, folder / "giveaways.csv")
+        for name in ("giveaways", "batches", "annotator_batches"):
+            if len(table := getattr(self, name)):
+                write_csv(table, folder / f"{name}.csv")
         parts = {
             folder / f"splits/{split}/{side}.parquet": self.examples[f"{split}_split"] == side
             for split in ("challenge", "random")
@@ -37,7 +52,7 @@ class Audit(Result):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class LabellingAudit(Result):
+class LabellingAudit(_WithDataTable):
     """The tables of a labelling job's audit. docs/labelling.md describes their columns."""
 
     _tool, _title, _saved = "audit", "Annotator audit", ("annotators", "items", "agreement")

@@ -45,7 +45,7 @@ def _job(job: str | None, for_writing: bool, for_labelling: bool) -> str | None:
     if (for_writing or job == "writing") and (for_labelling or job == "labelling"):
         raise HeurlibError(
             "--gold, --scale, --keep and the roles item, label and gold are for a labelling job. "
-            "--answers, --features, --predictions and --profile are for a writing job. "
+            "--answers, --features, --predictions, --votes and --profile are for a writing job. "
             "Give one kind."
         )
     return job or ("labelling" if for_labelling else None)
@@ -69,6 +69,7 @@ def audit(
     seed: int = 0,
     keep: str | None = None,
     encoding: str | None = None,
+    votes: Source | None = None,
 ) -> Audit | LabellingAudit:
     """Say which annotators show signs of shortcuts, how sure that is, and what it did to the data.
 
@@ -76,7 +77,8 @@ def audit(
     where the usual names do not settle them. `header` names the columns of a file that has none,
     and `missing` the values that mean no answer. `answers` is 0, 1 or "text", for answers that
     could be read in several ways. `features` adds heuristics to the score, and `predictions`
-    biased models to those of the `profile`. docs/audit.md has the details.
+    biased models to those of the `profile`. `votes` has validators' answers. docs/audit.md has the
+    details.
 
     If several people labelled the same items, it estimates their accuracy and the labels to use.
     `job` is "writing" or "labelling", where the file leaves a doubt. `gold` has known labels, and
@@ -90,7 +92,7 @@ def audit(
     for_writing = (
         bool(features)
         or profile != "quick"
-        or any(given is not None for given in (answers, predictions))
+        or any(given is not None for given in (answers, predictions, votes))
     )
     of_labels = any(role in ("item", "label", "rating") or "gold" in role for role in columns)
     for_labelling = gold is not None or len(scale) > 0 or keep is not None or of_labels
@@ -126,6 +128,7 @@ def audit(
         data,
         features=features,
         predictions=predictions,
+        votes=votes,
         transformer=transformer,
         min_examples=min_examples,
         seed=seed,

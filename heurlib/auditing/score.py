@@ -19,13 +19,19 @@ from heurlib.heuristics.traces import first_component, trace
 from heurlib.heuristics.variance import variance_components
 
 _FARTHEST = 3.0
+# Under this reliability, a typical writer's score is more noise than signal.
+LEAST_RELIABILITY = 0.5
 _SCORED = [entry for entry in HEURISTICS if entry.weight]
 _WEIGHTS = {entry.heuristic: entry.weight for entry in (*_SCORED, *PASTING)}
 
 
 @dataclass(frozen=True)
 class Scores:
-    """`standard` has a column per scored feature, and `combined` one value per example."""
+    """`standard` has a column per scored feature, and `combined` one value per example.
+
+    `units` numbers each example's observation, and `observers` has the writer of each of those.
+    A score that is not `is_reliable` gives nobody a verdict.
+    """
 
     annotators: pd.DataFrame
     measures: pd.DataFrame
@@ -35,6 +41,14 @@ class Scores:
     skipped: dict[str, str]
     reliability: pd.DataFrame
     decided: pd.Series
+    units: pd.Series
+    observers: pd.Series
+    is_reliable: bool
+
+    @property
+    def is_ours_alone(self) -> bool:
+        """Whether it has only the paper's heuristics."""
+        return all(feature in _SCORED for feature in self.scored)
 
 
 def _standard(values: pd.Series) -> pd.Series:
@@ -130,13 +144,26 @@ def score(
     annotators = annotators.join(
         pooling.shrink(observed.score, observers, annotators.index[enough], seed)
     )
-    p_top = annotators.p_top_quarter
+    reliability, decided = _reliability(observed, observers, len(examples) / len(observed), seed)
+    is_reliable = bool(reliability.reliability.iloc[-1] >= LEAST_RELIABILITY)
+    p_top = annotators.p_top_quarter * (1 if is_reliable else np.nan)
     annotators["verdict"] = np.select(
         [~enough, p_top >= pooling.CONFIDENCE, 1 - p_top >= pooling.CONFIDENCE],
         ["too_few", "high", "low"],
         "unclear",
     )
-    reliability, decided = _reliability(observed, observers, len(examples) / len(observed), seed)
     skipped = {name: reason for name, reason in why.items() if reason}
     annotators = annotators.sort_values("score", ascending=False, kind="stable")
-    return Scores(annotators, measures, standard, combined, scored, skipped, reliability, decided)
+    return Scores(
+        annotators,
+        measures,
+        standard,
+        combined,
+        scored,
+        skipped,
+        reliability,
+        decided,
+        units,
+        observers,
+        is_reliable,
+    )

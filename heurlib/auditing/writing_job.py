@@ -6,7 +6,18 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from heurlib.analysis.cross_validation import cross_validate_transformers
-from heurlib.auditing import artefacts, evidence, impact, partition, report
+from heurlib.auditing import (
+    artefacts,
+    batches,
+    data_table,
+    impact,
+    partition,
+    repeats,
+    report,
+    shortcut_gain,
+    solvers,
+    writers,
+)
 from heurlib.auditing.result import Audit
 from heurlib.auditing.score import Scores, score
 from heurlib.errors import HeurlibError
@@ -14,7 +25,7 @@ from heurlib.heuristics.own import check_features
 from heurlib.heuristics.records import Feature
 from heurlib.inputs import side_files
 from heurlib.inputs.examples import reader as own_examples
-from heurlib.inputs.files import Source, paths
+from heurlib.inputs.files import Source, paths, values
 from heurlib.inputs.files.columns import listing
 from heurlib.models.transformer import Transformer
 from heurlib.report import account, verdict_words
@@ -23,7 +34,8 @@ _log = logging.getLogger("heurlib")
 # The columns of the audit's own tables, beside those that start with solved_by_.
 _TAKEN = (
     "annotator_id n pca score score_low score_high p_top_quarter verdict reasons "
-    "example_id row file question example_score challenge_split random_split"
+    "example_id row file question example_score challenge_split random_split "
+    "shortcut_gain shortcut_gain_low shortcut_gain_high repeated_share disputed_share action why"
 )
 
 
@@ -38,19 +50,24 @@ def _with_needed_columns(upload: own_examples.Upload, features: Sequence[Feature
     return upload.examples.join(upload.table.cells[sorted(needed)])
 
 
-def _annotator_table(
-    upload: own_examples.Upload, scores: Scores, reasons: Mapping[str, list[str]]
-) -> pd.DataFrame:
+def _annotator_table(upload: own_examples.Upload, judged: writers.Judged) -> pd.DataFrame:
     """Those whose every row was left out are listed too."""
-    unusable = sorted(set(upload.left_out.annotator_id) - {""} - set(scores.annotators.index))
-    table = scores.annotators.reindex([*scores.annotators.index, *unusable])
+    table = judged.annotators
+    unusable = sorted(set(upload.left_out.annotator_id) - {""} - set(table.index))
+    table = table.reindex([*table.index, *unusable])
     table = table.fillna({"n": 0, "verdict": "too_few"}).astype({"n": int})
-    table["reasons"] = [" ".join(reasons.get(name, [])) for name in table.index]
+    reasons = [" ".join(judged.reasons.get(name, [])) for name in table.index]
+    table.insert(table.columns.get_loc("verdict") + 1, "reasons", reasons)
     return table.rename_axis("annotator_id").reset_index()
 
 
 def _example_table(
-    upload: own_examples.Upload, scores: Scores, solved: pd.DataFrame, splits: dict[str, pd.Series]
+    upload: own_examples.Upload,
+    scores: Scores,
+    verdicts: pd.Series,
+    solved: pd.DataFrame,
+    splits: dict[str, pd.Series],
+    actions: pd.DataFrame,
 ) -> pd.DataFrame:
     examples = upload.examples
     parts = [
@@ -59,9 +76,11 @@ def _example_table(
         examples[["annotator_id", "question"]],
         scores.measures.drop(columns=["example_id", "annotator_id"]),
         scores.combined.rename("example_score"),
-        examples.annotator_id.map(scores.annotators.verdict).rename("verdict"),
+        examples.annotator_id.map(verdicts).rename("verdict"),
         solved.add_prefix("solved_by_"),
         pd.DataFrame(splits, examples.index).add_suffix("_split"),
+        actions,
+        examples.filter(["batch", "votes", "confirmed"]),
     ]
     table = pd.concat(parts, axis=1).reset_index(drop=True)
     if "pasted_share" in table:
@@ -71,17 +90,27 @@ def _example_table(
     return table
 
 
+def _by_example(columns: Mapping[str, pd.Series], examples: pd.DataFrame) -> pd.DataFrame:
+    """Columns that are indexed by `example_id`, under the examples' own index."""
+    return pd.DataFrame(columns, examples.example_id, dtype=float).set_axis(examples.index)
+
+
 def audit_writing(
     upload: own_examples.Upload,
     data: Source,
     *,
     features: Sequence[Feature],
     predictions: Source | None,
+    votes: Source | None,
     transformer: Transformer | None,
     min_examples: int,
     seed: int,
 ) -> Audit:
     """`upload` was read from `data`."""
+    notes, of_votes = [], []
+    if votes is not None:
+        upload, side = own_examples.with_votes(upload, votes)
+        notes, of_votes = [f"Votes: {account.side_note(side)}"], [side]
     examples, left_out = _with_needed_columns(upload, features), upload.left_out
     if predictions is None:
         predictions = side_files.beside(data, "predictions")
@@ -91,67 +120,86 @@ def audit_writing(
         for side in sides
         for name, rows in side.rows.groupby("model")
     }
-    notes = [f"Predictions: {account.side_note(side)}" for side in sides]
+    notes += [f"Predictions: {account.side_note(side)}" for side in sides]
     kept = f"Kept: {len(examples):,} examples by {examples.annotator_id.nunique():,} annotators."
     _log.info(account.printed(upload.understood, [*upload.table.notes, *notes], kept, left_out))
 
     _log.info("[2/5] Scoring %s examples", f"{len(examples):,}")
-    solving = impact.start_solving(examples, seed)
+    solving = solvers.start_solving(examples, seed)
     scores = score(examples, features, min_examples=min_examples, seed=seed)
-    reasons = evidence.reasons(scores, scores.annotators.index[scores.annotators.verdict == "high"])
+    repeated = repeats.find(examples, seed)
+    actions = writers.actions(examples, repeated, scores.measures)
 
-    _log.info("[3/5] Splitting")
-    splits = partition.both(examples, scores.annotators, seed)
-    split_cost = partition.cost(examples, splits)
-
-    _log.info("[4/5] Training biased models")
-    (by_model,) = solving
+    _log.info("[3/5] Training biased models")
+    (results,) = solving
+    by_model = {name: rows.correct for name, rows in results.items()}
     if transformer and "overlap" in by_model:
         by_model |= cross_validate_transformers(examples, transformer)
     elif transformer:
         notes.append("The transformers are skipped: they need options, answers and two annotators.")
-    solved = pd.DataFrame(by_model | supplied, examples.example_id, dtype=float)
-    solved = solved.set_axis(examples.index)
-    solvability = impact.gaps(solved, examples.annotator_id, scores.annotators, seed)
+    solved = _by_example(by_model | supplied, examples)
+    chances = _by_example({name: rows.chance for name, rows in results.items()}, examples)
+    gains = shortcut_gain.measure(solved[list(results)], chances, scores)
+    judged = writers.judge(examples, scores, gains, repeated)
 
-    annotators = _annotator_table(upload, scores, reasons)
-    per_example = _example_table(upload, scores, solved, splits)
-    accuracies, giveaways = (
-        impact.on_splits(solved, examples, splits),
-        artefacts.giveaways(examples, seed),
+    _log.info("[4/5] Splitting")
+    disputed, by_gain = writers.disputed(examples), bool(results) and not judged.uses_score
+    is_unfit = (disputed == 1) | (actions.action == "drop")
+    by = "shortcut_gain" if by_gain else "score"
+    splits = partition.both(examples, judged.annotators, by, is_unfit, seed)
+    measures = pd.concat(
+        [
+            scores.combined.rename("score"),
+            100 * solved.add_prefix("solved_by_"),
+            100 * disputed.rename("disputed"),
+        ],
+        axis=1,
     )
+    by_batch, by_writer_and_batch = batches.compare(examples, measures, seed)
+    accuracies = impact.on_splits(solved, examples, splits)
+    found = {
+        "annotators": _annotator_table(upload, judged),
+        "examples": _example_table(
+            upload, scores, judged.annotators.verdict, solved, splits, actions
+        ),
+        "solvability": impact.gaps(
+            solved, examples.annotator_id, scores.annotators, judged.by_score, seed
+        ),
+        "reliability": scores.reliability,
+        "accuracies": accuracies,
+        "giveaways": artefacts.giveaways(examples, seed),
+        "batches": by_batch,
+        "annotator_batches": by_writer_and_batch,
+        "data_table": data_table.of_examples(examples, disputed, accuracies),
+    }
+    warnings = [
+        *filter(None, [report.caution(scores, judged)]),
+        *partition.lopsided(examples, splits),
+    ]
+    findings = report.findings(found["examples"], gains)
     html = report.render(
         upload,
         scores,
-        annotators,
-        reasons,
-        solvability,
-        split_cost,
-        per_example=per_example,
-        accuracies=accuracies,
-        giveaways=giveaways,
+        judged,
+        found,
+        partition.cost(examples, splits),
+        challenge_by=by,
+        warnings=warnings,
+        findings=findings,
         notes=notes,
         min_examples=min_examples,
     )
-    counts = verdict_words.tally(report.verdict_counts(annotators))
     summary = (
-        f"{len(examples):,} examples ({len(left_out):,} left out) "
-        f"by {len(annotators):,} annotators: {counts}."
+        f"{len(examples):,} examples ({len(left_out):,} left out) by {len(found['annotators']):,} "
+        f"annotators: {verdict_words.tally(report.verdict_counts(found['annotators']))}."
     )
     return Audit(
-        annotators,
-        per_example,
-        solvability,
-        scores.reliability,
-        upload.table.original,
-        accuracies,
-        giveaways,
+        **found,
+        _original_rows=upload.table.original,
         left_out=left_out,
-        side_rows_left_out=account.side_rows_left_out(sides),
+        side_rows_left_out=account.side_rows_left_out([*sides, *of_votes]),
         _inputs=paths(data),
-        _side_files=paths(predictions),
-        _summary="\n".join(
-            filter(None, [summary, report.caution(scores), report.pasting(per_example)])
-        ),
+        _side_files=[*paths(predictions), *paths(votes)],
+        _summary="\n".join(map(values.printable, [summary, *warnings, *findings])),
         _html=html,
     )

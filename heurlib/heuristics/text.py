@@ -38,6 +38,13 @@ def _with_spaces(texts: pa.Array) -> pa.Array:
     return _arrow([with_spaces(text or "") for text in texts.to_pylist()])
 
 
+def without_punctuation(texts: pd.Series) -> pd.Series:
+    """In lower case, with single spaces between the words. Text of nothing else stays as it is."""
+    lowered = pc.utf8_lower(_with_spaces(_arrow(texts)))
+    words = pc.utf8_trim_whitespace(pc.replace_substring_regex(lowered, r"[\pP\s]+", " "))
+    return pd.Series(pc.if_else(pc.equal(words, ""), lowered, words), texts.index, dtype=str)
+
+
 def _spell(codes: Ints, owners: Ints, texts: int) -> NDArray[np.object_]:
     """Each text as a string with one character per token, which rapidfuzz compares fastest."""
     whole = codes.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")

@@ -106,6 +106,8 @@ PASTED = Role(
     "what was pasted",
     "pasted pastedtext characterspasted pastedcharacters pastedchars charspasted pastes",
 )
+VOTES = Role("votes", "validators' answers", "votes validationdata")
+BATCH = Role("batch", "the round of work", "batch")
 ID = Role("id", "the example's id", "exampleid questionid id uid")
 
 OF_EXAMPLES = (
@@ -119,6 +121,8 @@ OF_EXAMPLES = (
     PASTED,
     ORDER,
     ID,
+    VOTES,
+    BATCH,
 )
 OF_JUDGEMENTS = (RATER, ITEM, LABEL, GOLD, COMMUNITY, ORDER)
 _SYNONYMS = {"rater": "annotator", "rating": "label"}

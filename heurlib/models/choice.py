@@ -1,6 +1,7 @@
 """From scores for options to right or wrong, with no regard to an option's position."""
 
 import hashlib
+import math
 from collections.abc import Iterable
 from itertools import islice
 
@@ -22,15 +23,18 @@ def grade(examples: pd.DataFrame, scores: Floats, seed: int) -> pd.DataFrame:
 
     `scores` has a value for every option of every example, end to end.
     `correct_if_first` is what a model that gave ties to the earliest option would score.
+    `chance` is the answer's share of the softmax of the scores.
     """
     rows, remaining = [], iter(scores.tolist())
-    columns = (examples[name].tolist() for name in ("question", "options", "answer"))
-    for question, options, at in zip(*columns, strict=True):
+    asked = (examples[name].tolist() for name in ("question", "options", "answer"))
+    for question, options, at in zip(*asked, strict=True):
         points = list(islice(remaining, len(options)))
         floor = max(points) - _TIE
         tied = [text for text, value in zip(options, points, strict=True) if value >= floor]
         chosen, answer = tied[0], options[at]
         if len(tied) > 1:
             chosen = min(zip(lots(question, tied, seed), tied, strict=True))[1]
-        rows.append((chosen == answer, len(set(tied)) > 1, tied[0] == answer))
-    return pd.DataFrame(rows, examples.example_id, ["correct", "tied", "correct_if_first"])
+        odds = [math.exp(value - floor) for value in points]
+        rows.append((chosen == answer, len(set(tied)) > 1, tied[0] == answer, odds[at] / sum(odds)))
+    columns = ["correct", "tied", "correct_if_first", "chance"]
+    return pd.DataFrame(rows, examples.example_id, columns)

@@ -269,7 +269,7 @@ class Step:
         return card
 
     def lacks(self, *data_sets: str) -> bool:
-        """Whether any of these published sets, or files, cannot be had. If so, the run says which."""
+        """Whether any of these published sets or files cannot be had. The run then says which."""
         missing = [
             name for name in data_sets if self._study == "paper" and not registry.is_available(name)
         ]

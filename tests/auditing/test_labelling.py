@@ -177,3 +177,11 @@ def test_label_studios_pairwise_choice_is_a_label():
 def test_a_full_stop_makes_no_new_class():
     dotted = SMALL.assign(label=SMALL.label.mask(SMALL.index % 7 == 0, SMALL.label + "."))
     assert heurlib.audit(dotted).annotators.equals(heurlib.audit(SMALL).annotators)
+
+
+def test_the_data_table_has_the_shares_the_times_and_the_alpha_that_compare_gives():
+    facts = heurlib.audit(SMALL.assign(seconds=12)).data_table.set_index("what").value
+    alpha = heurlib.compare(SMALL).agreement.query("measure == 'alpha'").estimate.item()
+    assert facts["Krippendorff's alpha (95% interval)"].startswith(f"{alpha:.2f} [")
+    assert facts["Share of the label cat"] == f"{(SMALL.label == 'cat').mean():.1%}"
+    assert facts["Median seconds per label (quartiles)"] == "12 (12 to 12)"

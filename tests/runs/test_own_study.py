@@ -49,6 +49,6 @@ def test_a_bare_file_skips_what_it_cannot_answer(tmp_path):
         tmp_path / "my {batch}.csv"
     )
     folder, skipped = run(tmp_path)
-    assert skipped == ["03", "04", "05", "07", "08", "09"]
+    assert skipped == ["03", "04", "05", "07", "08", "09", "10"]
     page = (folder / "03_crt_validation.html").read_text("utf-8")
     assert "--scores FILE" in page and "Stars and labels" not in page and "SystemExit" not in page

@@ -43,7 +43,7 @@ def gpu_run(tiny, tmp_path_factory):
 def test_the_gpu_profile_runs_every_notebook_offline(gpu_run, tiny):
     done, run, requests = gpu_run
     assert_transformers_ran(done, run)
-    assert list(RunFolder(run).records) == [f"0{number}" for number in range(10)]
+    assert list(RunFolder(run).records) == [f"{number:02}" for number in range(11)]
     assert "sentence_encoder" in set(pd.read_csv(run / "tables/09_table4.csv").algorithm)
     assert tiny["tagger"] in (run / "06_influencers.html").read_text("utf-8")
     assert requests == []

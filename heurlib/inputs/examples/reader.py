@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 import pandas as pd
 
 from heurlib.errors import HeurlibError
 from heurlib.inputs import files, roles
-from heurlib.inputs.examples import choices, layout, logs, timing
+from heurlib.inputs.examples import choices, layout, logs, timing, votes
 from heurlib.inputs.files import Table, lists, values
 from heurlib.inputs.files.columns import key, listing, named, noting_unused
+from heurlib.inputs.side_files import SideFile
 
 USUAL_NAMES = [*roles.usual_names(*roles.OF_EXAMPLES), "text"]
 _MOST_CLASSES = 20
@@ -24,6 +26,7 @@ class Upload:
     table: Table
     understood: dict[str, str]
     annotator_column: str
+    answer_column: str | None
 
     @property
     def left_out(self) -> pd.DataFrame:
@@ -93,6 +96,25 @@ def _free_answers(column: pd.Series) -> tuple[dict[str, pd.Series], str]:
     return {"options": written, "answer": pd.Series(0, column.index)}, "free text"
 
 
+def _batch_by_file(table: Table) -> pd.Series:
+    """Files go by their names, unless only their folders tell them apart."""
+    names = {file: PurePath(file).name for file in table.files}
+    file = table.located(table.rows).file
+    return file.map(names) if len(set(names.values())) == len(names) else file
+
+
+def with_votes(upload: Upload, source: files.Source) -> tuple[Upload, SideFile]:
+    """The upload with the validators' votes from a second file, and an account of that file."""
+    examples, answer = upload.examples, upload.answer_column
+    if "votes" in examples or not answer:
+        remedy = "has votes of its own. Add --column votes=" if answer else "has no answers."
+        raise HeurlibError(f"--votes cannot be used: {upload.table.source} {remedy}")
+    side = votes.in_file(source, examples)
+    counts = votes.tally(side.rows.vote, upload.table.cells[answer], examples, side.table.source)
+    understood = upload.understood | {"votes": side.table.name}
+    return replace(upload, examples=examples.join(counts), understood=understood), side
+
+
 def read(
     source: files.Source | Table,
     chosen: Mapping[str, str] | None = None,
@@ -159,6 +181,21 @@ def read(
     }
     columns = {"example_id": ids, "annotator_id": writers} | texts | parts | timed.columns
     examples = pd.DataFrame(columns, index=table.cells.index, copy=False)
+    if name := column_of.get("votes"):
+        try:
+            examples = examples.join(
+                votes.in_column(table, name, column_of.get("answer"), examples)
+            )
+        except HeurlibError as error:
+            if "votes" in chosen:
+                raise
+            # A column with this name may count likes, and such a file is still good to audit.
+            del column_of["votes"], understood["votes"]
+            table = table.noting(f"'{name}' is not used as validators' votes. {error}")
+    if name := column_of.get("batch"):
+        examples["batch"] = values.names(values.texts(table.cells[name])).replace("", "no batch")
+    elif table.files and "batch" not in chosen:
+        examples["batch"], understood["batch"] = _batch_by_file(table), "each file"
     used = {*column_of.values(), *option_columns, *timed.ends, understood["id"].strip("'")}
     by_role = {role.name: understood.get(role.name, "") for role in roles.OF_EXAMPLES}
-    return Upload(examples, noting_unused(table, used), by_role, annotator)
+    return Upload(examples, noting_unused(table, used), by_role, annotator, column_of.get("answer"))

@@ -1,12 +1,13 @@
 """Who gave which label or rating to which item. `audit` and `compare` both read through here."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from heurlib.errors import HeurlibError
 from heurlib.inputs import roles
-from heurlib.inputs.examples.timing import moments, working_order
+from heurlib.inputs.examples import timing
 from heurlib.inputs.files import Table, values
 from heurlib.inputs.files.columns import noting_unused
 from heurlib.inputs.judgements import answers, communities, scales, shapes
@@ -34,6 +35,7 @@ class Judgements:
     side_files: list[SideFile]
     when: pd.Series | None
     groups: pd.Series | None
+    seconds: pd.Series | None
 
     def without_repeats(self) -> "Judgements":
         table = self.table.without(self.rows["repeat"], "its annotator labelled the item twice")
@@ -44,11 +46,21 @@ def _order(table: Table, chosen: roles.Chosen, rows: pd.DataFrame) -> tuple[pd.S
     """A column that only might be the order must be readable only if it decides between repeats."""
     try:
         column = roles.find(table, roles.ORDER, chosen)
-        return moments(table, column), column
+        return timing.moments(table, column), column
     except HeurlibError:
         if "order" in chosen or rows.duplicated(["community", "annotator_id", "item_id"]).any():
             raise
-        return moments(table, None), None
+        return timing.moments(table, None), None
+
+
+def _seconds(table: Table, people: pd.Series) -> tuple[str | None, pd.Series | None]:
+    """The column of time spent, and each label's seconds, if they can be read."""
+    is_one_each = "place on page" in table.known or not table.rows.duplicated().any()
+    with suppress(HeurlibError):
+        if is_one_each and (name := roles.find(table, roles.SECONDS, {})):
+            seconds = timing.read(table, {"seconds": name}, {"seconds": name}, people, ()).columns
+            return name, seconds["seconds"]
+    return None, None
 
 
 def read(
@@ -93,7 +105,7 @@ def read(
     rows = rows.loc[table.cells.index]
 
     when, order = _order(table, chosen, rows)
-    rows["order"] = working_order(when, rows.annotator_id)
+    rows["order"] = timing.working_order(when, rows.annotator_id)
     group, groups = (None, None) if pools else communities.of_annotators(table, chosen, rows)
     understood |= {"group": f"'{group}'"} if group else {}
     used = {long.annotator, *long.items, long.label, order, group, *other_roles}
@@ -105,7 +117,9 @@ def read(
     span = "" if reading.labels or reading.ends else f" from {numbers.min():g} to {numbers.max():g}"
     understood["label"] += f", read as {reading.how}{span}"
     understood["order"] = f"'{order}'" if order else "the order of the rows"
-    table = noting_unused(table, used)
+    timed, seconds = (None, None) if pools else _seconds(table, rows.annotator_id)
+    understood |= {"seconds": f"'{timed}', for the data table only"} if timed else {}
+    table = noting_unused(table, {*used, timed})
     return Judgements(
         rows,
         reading,
@@ -118,4 +132,5 @@ def read(
         sides,
         when=when if order else None,
         groups=groups,
+        seconds=seconds,
     )
