@@ -140,7 +140,7 @@ def _parser() -> Parser:
         "--error",
         type=float,
         metavar="POINTS",
-        help="the error wanted of an item's mean (default: a tenth of the range)",
+        help="the error wanted of a mean or a share (default: a tenth of the range)",
     )
     for command in (audit, compare):
         command.add_argument("file", type=Path, metavar="FILE")
@@ -156,6 +156,11 @@ def _parser() -> Parser:
             "--keep",
             choices=["earliest", "latest"],
             help="which of a person's repeated labels for an item counts (default: earliest)",
+        )
+        command.add_argument(
+            "--by",
+            metavar="COLUMN",
+            help="analyse each of its values apart, such as each criterion",
         )
         command.add_argument("--encoding", metavar="NAME", help="of the files, such as shift_jis")
         command.add_argument("--seed", type=int, default=0, metavar="N")

@@ -32,6 +32,7 @@ def audit(options: Namespace) -> None:
             keep=options.keep,
             encoding=options.encoding,
             votes=options.votes,
+            by=options.by,
         )
         print("[5/5] Writing", flush=True)
         print(f"{result}\nOpen {result.save(out)}")

@@ -28,15 +28,12 @@ def on_splits(
 
 
 def gaps(
-    solved: pd.DataFrame, writers: pd.Series, annotators: pd.DataFrame, flagged: pd.Index, seed: int
+    solved: pd.DataFrame, writers: pd.Series, annotators: pd.DataFrame, seed: int
 ) -> pd.DataFrame:
-    """Percent solved in a group and outside it. An interval needs two annotators on each side.
-
-    `flagged` are those whom the score flags. Others were flagged for being solved, or for repeats.
-    """
+    """Percent solved in a group and outside it. An interval needs two annotators on each side."""
     ranked = annotators.index[(annotators.verdict != "too_few") & annotators.score.notna()]
     groups = {
-        "verdict high": flagged,
+        "verdict high": annotators.index[annotators.verdict == "high"],
         "top quarter by score": ranked[: quarter(len(ranked))],
     }
     estimates = {}

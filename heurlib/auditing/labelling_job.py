@@ -19,6 +19,7 @@ from heurlib.report import account, pages, prose, verdict_words
 
 _log = logging.getLogger("heurlib")
 _ANNOTATORS_SHOWN, _ITEMS_SHOWN = 200, 25
+_IN_THE_GRID = 25
 _MOST_CELLS = 60_000_000
 # Large jobs get fewer draws for alpha's interval, which is narrow there anyway.
 _ALPHA_WORK, _FEWEST_DRAWS, _MOST_DRAWS = 2e7, 40, 500
@@ -63,6 +64,18 @@ def _tables(
     if is_flagged.any() and not is_flagged.all():
         without = labelled_items.estimate(footing, votes.only(~is_flagged[votes.worker])).label
     return annotators, labelled_items.table(footing, found, without)
+
+
+def verdicts_by_part(audit: LabellingAudit) -> pd.Series:
+    """One column of the grid that opens a report on several criteria."""
+    counts, alpha = (
+        verdict_counts(audit.annotators),
+        audit.agreement.set_index("measure").loc["alpha"],
+    )
+    overall = {"Alpha": prose.interval(alpha), "To review": f"{counts['high']:,}"}
+    people = audit.annotators.set_index("annotator_id").verdict
+    people = people.iloc[people.map(VERDICTS.index).argsort(kind="stable")][:_IN_THE_GRID]
+    return pd.concat([pd.Series(overall), people.map(verdict_words.WORDS).add_prefix("Annotator ")])
 
 
 def audit_labels(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from heurlib import stats
 from heurlib.auditing import evidence, solvers
-from heurlib.auditing.score import Scores
+from heurlib.auditing.score import GOOD_RELIABILITY, Scores
 from heurlib.auditing.shortcut_gain import Gains
 from heurlib.auditing.writers import Judged
 from heurlib.inputs.examples.reader import Upload
@@ -16,7 +16,6 @@ from heurlib.report import account, pages, prose, verdict_words
 _ANNOTATORS_SHOWN = 200
 _FLAGS_SHOWN = 25
 _PASTES_SHOWN = 100
-_RELIABLE = 0.7
 VERDICTS = list(verdict_words.WORDS)
 
 
@@ -29,10 +28,12 @@ def caution(scores: Scores, judged: Judged) -> str:
     reliability = scores.reliability.reliability.iloc[-1]
     if scores.is_reliable and not judged.uses_score:
         return "Here the score does not find whose work is open to shortcuts, so it flags nobody."
-    if reliability >= _RELIABLE or not scores.scored:
+    if reliability >= GOOD_RELIABILITY or not scores.scored:
         return ""
     known = (
-        f"is {reliability:.2f}, under {_RELIABLE}" if reliability == reliability else "is unknown"
+        f"is {reliability:.2f}, under {GOOD_RELIABILITY}"
+        if reliability == reliability
+        else "is unknown"
     )
     return (
         f"The score is too unreliable to act on: its reliability {known}. "

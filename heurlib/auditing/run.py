@@ -6,7 +6,7 @@ from dataclasses import fields
 from typing import Any
 
 from heurlib import parameters, places
-from heurlib.auditing.labelling_job import audit_labels
+from heurlib.auditing.labelling_job import audit_labels, verdicts_by_part
 from heurlib.auditing.result import Audit, LabellingAudit
 from heurlib.auditing.writing_job import audit_writing
 from heurlib.errors import HeurlibError
@@ -15,11 +15,12 @@ from heurlib.inputs import files, roles
 from heurlib.inputs.examples import reader as own_examples
 from heurlib.inputs.files import Source, paths, values
 from heurlib.inputs.job import kind_of
-from heurlib.inputs.judgements import reader, second_opinions
+from heurlib.inputs.judgements import criteria, reader, second_opinions
 from heurlib.inputs.judgements.scales import Codes
 from heurlib.models.checkpoints import check_profile
 from heurlib.models.runner import Runner
 from heurlib.models.transformer import Transformer
+from heurlib.report import by_parts
 
 _log = logging.getLogger("heurlib")
 MODEL_SETTINGS = {
@@ -44,9 +45,9 @@ def _job(job: str | None, for_writing: bool, for_labelling: bool) -> str | None:
         raise HeurlibError(f"job must be writing or labelling, not {job!r}.")
     if (for_writing or job == "writing") and (for_labelling or job == "labelling"):
         raise HeurlibError(
-            "--gold, --scale, --keep and the roles item, label and gold are for a labelling job. "
-            "--answers, --features, --predictions, --votes and --profile are for a writing job. "
-            "Give one kind."
+            "--gold, --scale, --keep, --by and the roles item, label and gold are for a labelling "
+            "job. --answers, --features, --predictions, --votes and --profile are for a writing "
+            "job. Give one kind."
         )
     return job or ("labelling" if for_labelling else None)
 
@@ -70,6 +71,7 @@ def audit(
     keep: str | None = None,
     encoding: str | None = None,
     votes: Source | None = None,
+    by: str | None = None,
 ) -> Audit | LabellingAudit:
     """Say which annotators show signs of shortcuts, how sure that is, and what it did to the data.
 
@@ -83,7 +85,8 @@ def audit(
     If several people labelled the same items, it estimates their accuracy and the labels to use.
     `job` is "writing" or "labelling", where the file leaves a doubt. `gold` has known labels, and
     `scale` lists ordered labels from low to high. Of a person's repeated labels for an item, `keep`
-    takes the "earliest" or the "latest". docs/labelling.md has the details.
+    takes the "earliest" or the "latest". `by` names a column whose values are audited apart.
+    docs/labelling.md has the details.
 
     `encoding` is that of the text files, if it is known.
     """
@@ -95,11 +98,12 @@ def audit(
         or any(given is not None for given in (answers, predictions, votes))
     )
     of_labels = any(role in ("item", "label", "rating") or "gold" in role for role in columns)
-    for_labelling = gold is not None or len(scale) > 0 or keep is not None or of_labels
+    for_labelling = gold is not None or len(scale) > 0 or keep is not None or of_labels or bool(by)
     job = _job(job, for_writing, for_labelling) or ("writing" if "question" in columns else None)
     transformer = _transformer(model_settings or {}, profile, seed)
     _log.info("[1/5] Reading")
     usual = [*own_examples.USUAL_NAMES, *roles.usual_names(*roles.OF_JUDGEMENTS), *columns.values()]
+    usual += filter(None, [by])
     table = files.read(data, usual, header, encoding)
     named = roles.checked(
         columns, [*roles.OF_JUDGEMENTS, *roles.OF_EXAMPLES, roles.START, roles.END]
@@ -107,17 +111,29 @@ def audit(
     if (job or kind_of(table, named, "writing" if for_writing else None)) == "labelling":
         _job("labelling", for_writing, for_labelling)
         points = values.as_texts(scale)
-        labels = reader.read(table, columns, Codes(points, codes, unordered=not points), keep=keep)
+        reading = Codes(points, codes, unordered=not points)
         gold_table = None if gold is None else files.read(gold, [*usual, "id"], encoding=encoding)
-        labels, known = second_opinions.with_gold(labels.without_repeats(), gold_table)
-        return audit_labels(
-            labels,
-            known,
-            min_labels=min_examples,
-            seed=seed,
-            inputs=paths(data),
-            side_files=paths(gold),
+        split = criteria.split(
+            table,
+            by,
+            {"gold": gold_table},
+            lambda rows: reader.read(rows, columns, reading, keep=keep),
         )
+
+        def audit_part(part: criteria.Part) -> LabellingAudit:
+            labels, known = second_opinions.with_gold(
+                part.main.without_repeats(), part.sides.get("gold")
+            )
+            return audit_labels(
+                labels,
+                known,
+                min_labels=min_examples,
+                seed=seed,
+                inputs=paths(data),
+                side_files=paths(gold),
+            )
+
+        return by_parts.analysed(split, audit_part, verdicts_by_part)
     if not job and roles.matching(table, roles.ITEM) and "label" in table.cells:
         table = table.noting("To audit the labels and not the text, add --job labelling.")
     upload = own_examples.read(

@@ -21,6 +21,8 @@ from heurlib.heuristics.variance import variance_components
 _FARTHEST = 3.0
 # Under this reliability, a typical writer's score is more noise than signal.
 LEAST_RELIABILITY = 0.5
+# From this one on, it can be acted on without other evidence.
+GOOD_RELIABILITY = 0.7
 _SCORED = [entry for entry in HEURISTICS if entry.weight]
 _WEIGHTS = {entry.heuristic: entry.weight for entry in (*_SCORED, *PASTING)}
 

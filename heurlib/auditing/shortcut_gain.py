@@ -7,7 +7,7 @@ import pandas as pd
 
 from heurlib import stats
 from heurlib.auditing import pooling
-from heurlib.auditing.score import Scores
+from heurlib.auditing.score import GOOD_RELIABILITY, Scores
 from heurlib.auditing.solvers import IN_WORDS
 from heurlib.heuristics.variance import variance_components
 
@@ -24,7 +24,7 @@ class Gains:
 
     `foresight` is the correlation, over writers, of their score on half of their work with how
     often the other half is solved. With `score_is_blind`, writers differ in that, and the score
-    surely says little of it.
+    surely says little of it, or is both noisy and not shown to say anything.
     """
 
     writers: pd.DataFrame
@@ -107,9 +107,11 @@ def measure(hits: pd.DataFrame, chances: pd.DataFrame, scores: Scores) -> Gains:
     beyond = above_the_pool(observed.open - observed.writer.map(expected), observed.writer)
     gains = beyond.add(expected - observed.writer.map(expected).mean(), axis=0)
     do_differ = variance_components(observed.open, observed.writer).p < 0.01
+    is_shaky = scores.reliability.reliability.iloc[-1] < GOOD_RELIABILITY
+    is_weak = foresight["ci_high"] < _WEAK or (is_shaky and foresight["ci_low"] <= 0)
     return Gains(
         gains.set_axis(COLUMNS, axis=1),
         _reasons(hits, scores, gains.index[gains.low > 0]),
         foresight,
-        score_is_blind=bool(do_differ and foresight["ci_high"] < _WEAK),
+        score_is_blind=bool(do_differ and is_weak),
     )

@@ -16,12 +16,11 @@ _REJECTED = 1 / 3
 class Judged:
     """`annotators` has the score's table with the final `verdict`, and the further columns.
 
-    `by_score` are the writers whom the score flags, and `uses_score` says whether it may.
+    `uses_score` says whether the score may flag anyone.
     """
 
     annotators: pd.DataFrame
     reasons: dict[str, list[str]]
-    by_score: pd.Index
     uses_score: bool
 
 
@@ -76,7 +75,7 @@ def judge(
             reasons.setdefault(writer, []).append(sentence)
     table["repeated_share"] = repeated.repeats_own.groupby(examples.annotator_id).mean()
     table["disputed_share"] = disputed(examples).groupby(examples.annotator_id).mean()
-    return Judged(table, reasons, by_score, uses_score)
+    return Judged(table, reasons, uses_score)
 
 
 def actions(examples: pd.DataFrame, repeated: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:

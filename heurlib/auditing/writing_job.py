@@ -35,7 +35,8 @@ _log = logging.getLogger("heurlib")
 _TAKEN = (
     "annotator_id n pca score score_low score_high p_top_quarter verdict reasons "
     "example_id row file question example_score challenge_split random_split "
-    "shortcut_gain shortcut_gain_low shortcut_gain_high repeated_share disputed_share action why"
+    "shortcut_gain shortcut_gain_low shortcut_gain_high repeated_share disputed_share action why "
+    "batch votes confirmed"
 )
 
 
@@ -162,9 +163,7 @@ def audit_writing(
         "examples": _example_table(
             upload, scores, judged.annotators.verdict, solved, splits, actions
         ),
-        "solvability": impact.gaps(
-            solved, examples.annotator_id, scores.annotators, judged.by_score, seed
-        ),
+        "solvability": impact.gaps(solved, examples.annotator_id, judged.annotators, seed),
         "reliability": scores.reliability,
         "accuracies": accuracies,
         "giveaways": artefacts.giveaways(examples, seed),

@@ -27,5 +27,6 @@ def compare(options: Namespace) -> None:
             seed=options.seed,
             keep=options.keep,
             encoding=options.encoding,
+            by=options.by,
         )
         print(f"{result}\nOpen {result.save(out)}")

@@ -73,6 +73,7 @@ def render(
         pairs=pairs,
         apart=[pair for pair in combinations(pools.index, 2) if pair not in compared],
         stand_ins=found["stand_ins"].to_dict("records"),
+        estimates=found["estimates"].to_dict("records"),
         recall=found["recall"].to_dict("records"),
         shares=found["classes"].pivot(index="class", columns="community", values="share"),
         understood=upload.understood,

@@ -1,10 +1,12 @@
 """What `heurlib.compare` returns."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 
 from heurlib.report.result import Result
+from heurlib.report.tables import write_csv
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -32,3 +34,10 @@ class Comparison(Result):
     confusion: pd.DataFrame
     stand_ins: pd.DataFrame
     recall: pd.DataFrame
+    estimates: pd.DataFrame
+    to_label: pd.DataFrame
+
+    def _write(self, folder: Path) -> None:
+        super()._write(folder)
+        for name in ("estimates", "to_label") if len(self.estimates) else ():
+            write_csv(getattr(self, name), folder / f"{name}.csv")

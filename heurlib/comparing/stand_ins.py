@@ -124,7 +124,8 @@ def judge(
     by_pool = dict(list(agreement.first_ratings(ratings).groupby("community")))
     sizes = {name: rows.rater_id.nunique() for name, rows in by_pool.items()}
     panels = [name for name in by_pool if sizes[name] >= FEWEST_PEOPLE]
-    if candidates is not None and not panels:
+    # With further items, even one person's labels can correct an estimate.
+    if candidates is not None and not panels and candidates.item_id.isin(ratings.item_id).all():
         raise HeurlibError(
             f"Candidates are tested against a pool of {FEWEST_PEOPLE} or more raters, and the "
             f"largest has {max(sizes.values())}. To take all raters as one pool, add "

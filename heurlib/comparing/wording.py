@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from heurlib.comparing.result import Comparison
 from heurlib.comparing.systems import best_system
-from heurlib.report.prose import number
+from heurlib.report.prose import interval, number
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,20 @@ def _of_lone_pool(pool: Any) -> Headline:
         f"{number(pool.reliability)}. An item has {pool.ratings / pool.rated:.1f} raters, and "
         f"needs {pool.needed:,.0f} for an error of {pool.error:.2g}.",
     )
+
+
+def verdicts_by_part(found: Comparison) -> pd.Series:
+    """One column of the grid that opens a report on several criteria."""
+    alphas = found.agreement[found.agreement.measure == "alpha"].to_dict("records")
+    cells = {
+        **{
+            f"{p.community_a} against {p.community_b}": p.verdict
+            for p in found.communities.itertuples()
+        },
+        **{f"{t.candidate} in place of {t.pool}": t.verdict for t in found.stand_ins.itertuples()},
+        **{f"Alpha of {row['community']}": interval(row) for row in alphas},
+    }
+    return pd.Series(cells, dtype=str).str.replace("_", " ")
 
 
 def headlines(

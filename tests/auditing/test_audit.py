@@ -41,7 +41,7 @@ def test_the_flagged_are_those_planted_and_their_examples_are_easier(result):
     assert (found.propensity[found.verdict == "high"] > found.propensity.median()).all()
     assert set(found.verdict[found.n < 5]) == {"too_few"}
     assert (found.reasons != "").equals(found.verdict == "high")
-    assert result.solvability.set_index("group").ci_low["verdict high"] > 0
+    assert result.solvability.set_index(["model", "group"]).ci_low["overlap", "verdict high"] > 0
 
 
 def test_variance_components_worked_out_on_paper():
@@ -131,7 +131,8 @@ def test_splits_are_disjoint_and_keep_the_users_columns(result, examples, tmp_pa
 
 
 def test_one_passage_for_all_cannot_be_kept_apart_and_the_report_says_so(examples):
-    found = heurlib.audit(examples.assign(passage=examples.passage[0]))
+    distinct = examples.drop_duplicates(["annotator_id", "question"])
+    found = heurlib.audit(distinct.assign(passage=examples.passage[0]))
     sides = found.examples.challenge_split.value_counts()
     assert set(sides.index) == {"train", "test"}
     assert f'0 (0%)</td><td class="figure">{sides["test"]}<' in found._repr_html_()
@@ -158,9 +159,9 @@ def test_users_text_stays_text(examples, tmp_path):
     [
         (["question"], []),
         (["question", "passage", "seconds"], []),
-        (["question", "options", "answer"], ["overlap"]),
+        (["question", "options", "answer"], ["overlap", "option_length", "option_words"]),
         (["question", "passage", "options"], []),
-        (["question", "passage", "answer"], ["written_text_only"]),
+        (["question", "passage", "answer"], ["written_text_only", "passage_overlap"]),
     ],
 )
 def test_tasks_with_fewer_columns(examples, kept, models, tmp_path):
@@ -239,7 +240,7 @@ def test_a_profile_adds_transformers(examples, tiny, tmp_path, monkeypatch):
     found = heurlib.audit(
         examples[:120], profile="cpu", model_settings={"model": tiny["t5"], "threads": 1}
     )
-    assert set(found.solvability.model) == {"overlap", "no_passage", "no_question", "first_last"}
+    assert set(found.solvability.model) > {"overlap", "no_passage", "no_question", "first_last"}
 
 
 def test_the_command_repeats_itself_and_spares_other_files(examples, tmp_path, capsys):
@@ -249,7 +250,7 @@ def test_the_command_repeats_itself_and_spares_other_files(examples, tmp_path, c
     for _ in range(2):
         cli.main([*command, str(tmp_path / "out")])
         runs.append(contents(tmp_path / "out"))
-    assert runs[0] == runs[1] and len(runs[0]) == 10
+    assert runs[0] == runs[1] and len(runs[0]) == 12
     with pytest.raises(SystemExit, match="2"):
         cli.main([*command, str(tmp_path)])
     assert "holds other files" in capsys.readouterr().err
@@ -264,5 +265,5 @@ def test_no_feature_may_take_the_name_of_a_column_that_the_audit_writes(result, 
 
 def test_models_in_a_process_of_their_own_give_the_same_audit(examples, monkeypatch):
     here = heurlib.audit(examples)
-    monkeypatch.setattr("heurlib.auditing.impact._WORTH_A_PROCESS", 0)
+    monkeypatch.setattr("heurlib.auditing.solvers._WORTH_A_PROCESS", 0)
     pd.testing.assert_frame_equal(heurlib.audit(examples).examples, here.examples)

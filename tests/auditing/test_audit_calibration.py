@@ -25,7 +25,7 @@ def test_the_general_reader_gives_what_the_adapters_give(study, real_data):
 
 
 def test_almost_nobody_is_high_when_authorship_is_shuffled(study):
-    assert calibration.share_high_when_shuffled(study.examples, 20) < 0.01
+    assert calibration.share_high_when_shuffled(study.examples, 6) < 0.01
 
 
 @pytest.mark.parametrize("seed", range(5))

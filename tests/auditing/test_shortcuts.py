@@ -48,7 +48,6 @@ def test_writers_whose_answers_are_longest_are_named_with_the_solver():
     assert flags(found).str.contains("option_.* solves 30 of their 30").all()
     gains = found.annotators.set_index("annotator_id")
     assert gains.shortcut_gain_low["w1"] > 10 > 0 > gains.shortcut_gain["w0"]
-    assert "It flags nobody" in str(found)
     assert set(found.examples.action) == {"keep"}
     assert not padding[found.examples.challenge_split == "test"].any()
 

@@ -181,19 +181,19 @@ def read(
     }
     columns = {"example_id": ids, "annotator_id": writers} | texts | parts | timed.columns
     examples = pd.DataFrame(columns, index=table.cells.index, copy=False)
-    if name := column_of.get("votes"):
+    if listed := column_of.get("votes"):
         try:
             examples = examples.join(
-                votes.in_column(table, name, column_of.get("answer"), examples)
+                votes.in_column(table, listed, column_of.get("answer"), examples)
             )
         except HeurlibError as error:
             if "votes" in chosen:
                 raise
             # A column with this name may count likes, and such a file is still good to audit.
             del column_of["votes"], understood["votes"]
-            table = table.noting(f"'{name}' is not used as validators' votes. {error}")
-    if name := column_of.get("batch"):
-        examples["batch"] = values.names(values.texts(table.cells[name])).replace("", "no batch")
+            table = table.noting(f"'{listed}' is not used as validators' votes. {error}")
+    if batch := column_of.get("batch"):
+        examples["batch"] = values.names(values.texts(table.cells[batch])).replace("", "no batch")
     elif table.files and "batch" not in chosen:
         examples["batch"], understood["batch"] = _batch_by_file(table), "each file"
     used = {*column_of.values(), *option_columns, *timed.ends, understood["id"].strip("'")}

@@ -1,6 +1,7 @@
 """Which rows hold an answer, and which answer counts where a person gave an item several."""
 
 import re
+import shlex
 from collections.abc import Collection
 
 import pandas as pd
@@ -140,7 +141,8 @@ def repeats(
         raise HeurlibError(
             f"{table.source}: {is_repeat.sum():,} rows repeat an annotator and an item, but "
             f"differ in {listing(telling)}. If that makes another item, "
-            f"{'give each its own file' if ITEM in items else remedy}. {confirm}"
+            f"{'give each its own file' if ITEM in items else remedy}. If it is another "
+            f"question about the item, add --by {shlex.quote(telling[0])}. {confirm}"
         )
     if is_repeat.mean() > 0.5 and not items_named:
         raise HeurlibError(

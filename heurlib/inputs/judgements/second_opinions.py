@@ -50,7 +50,9 @@ def _answered(table: Table, name: str, items: pd.Series, main: Judgements) -> Ta
     return table
 
 
-def _from_file(side: str, file: Table, main: Judgements) -> tuple[Table, str, pd.DataFrame]:
+def _from_file(
+    side: str, file: Table, main: Judgements, *, any_item: bool = False
+) -> tuple[Table, str, pd.DataFrame]:
     """The rows that label one of our items, their column of labels, and who labelled what."""
     if (main.rows.item_id == (first := file.cells.columns[0])).any():
         raise HeurlibError(
@@ -64,11 +66,15 @@ def _from_file(side: str, file: Table, main: Judgements) -> tuple[Table, str, pd
     )
     with_ids = long.table.with_cells({"(id)": shapes.ids(long.table, long.items)})
     items = side_files.known_ids(with_ids, "(id)", main.rows.item_id)
+    is_ours = items.notna()
+    if any_item:
+        typed = with_ids.cells["(id)"]
+        items = items.fillna(typed.mask(typed.str.strip(" /") == ""))
     table = noting_unused(long.table, used).without(who == "", "it names no candidate")
     table = _answered(
         table.without(items.isna(), "no person labelled its item"), long.label, items, main
     )
-    if table.cells.empty:
+    if not is_ours[table.cells.index].any():
         raise HeurlibError(
             f"{table.source} has no {side.removesuffix('s')} label for the people's items, whose "
             f"ids look like {main.rows.item_id.iloc[0]!r}.{table.why_left_out()}"
@@ -84,14 +90,23 @@ def _from_file(side: str, file: Table, main: Judgements) -> tuple[Table, str, pd
     return table, long.label, rows
 
 
-def candidates(file: Table, main: Judgements) -> SideFile:
-    """Each candidate's first rating of each item that the people rated."""
-    table, name, rows = _from_file("candidates", file, main)
+def _candidates(file: Table, main: Judgements, *, any_item: bool) -> SideFile:
+    table, name, rows = _from_file("candidates", file, main, any_item=any_item)
     rows = rows.assign(label=main.reading.of(table, name))
     table = table.noting(f"They are {listing(rows.annotator_id.unique(), 10)}.")
     if strangers := (rows.label < 0).sum() * main.reading.is_classes:
         table = table.noting(f"Labels that no person gave, which count as wrong: {strangers:,}.")
     return SideFile(table, rows)
+
+
+def candidates(file: Table, main: Judgements, *, any_item: bool) -> SideFile:
+    """Each candidate's first rating of each item that people rated, or with `any_item`, of all."""
+    try:
+        return _candidates(file, main, any_item=any_item)
+    except HeurlibError as error:
+        # A fault among the further items costs the corrected estimate, and nothing else.
+        side = _candidates(file, main, any_item=False)
+        return replace(side, table=side.table.noting(f"No estimate can be corrected. {error}"))
 
 
 def _with_gold_classes(main: Judgements, gold: Table, name: str) -> Judgements:

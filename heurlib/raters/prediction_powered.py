@@ -1,0 +1,60 @@
+"""People's mean over all items, from a few of their labels and all of a model's.
+
+This is prediction-powered inference with a tuned weight (Angelopoulos, Duchi and Zrnic, 2023).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import t as t_distribution
+
+from heurlib.stats import Floats
+
+# A model that matches a sample almost everywhere may still err elsewhere. So up to this many whole
+# misses are added to those seen: all for a model that seems perfect, and none for a useless one.
+_UNSEEN_MISSES = 1.5
+_SLACK = 1e-12
+
+
+@dataclass(frozen=True)
+class SampleMean:
+    """A mean over `total` items, of which `n` were drawn. Each draw adds this `variance`."""
+
+    estimate: float
+    variance: float
+    n: int
+    total: int
+    freedom: int
+
+    @property
+    def standard_error(self) -> float:
+        return float(np.sqrt(self.variance * (1 / self.n - 1 / self.total)))
+
+    @property
+    def reach(self) -> float:
+        """Half the width of the 95% interval."""
+        return float(t_distribution.isf(0.025, self.freedom) * self.standard_error)
+
+    def items_for(self, reach: float) -> float:
+        """How many items in all would give an interval that reaches only so far."""
+        return 1 / (1 / self.total + (reach / self.reach) ** 2 * (1 / self.n - 1 / self.total))
+
+
+def alone(people: Floats, total: int) -> SampleMean:
+    return SampleMean(people.mean(), people.var(ddof=1), len(people), total, len(people) - 1)
+
+
+def corrected(people: Floats, model: Floats, on_all: float, total: int, miss: float) -> SampleMean:
+    """`people` and `model` are on the sample, and `on_all` is the model's mean over all items.
+
+    `miss` is how far off a plainly wrong label is.
+    """
+    n, y, f = len(people), people - people.mean(), model - model.mean()
+    if f @ f < _SLACK or y @ y < _SLACK:
+        return alone(people, total)
+    weight, shift = (y @ f) / (f @ f), on_all - model.mean()
+    squares = ((y - weight * f) ** 2).sum()
+    squares += _UNSEEN_MISSES * miss**2 * (1 - squares / (y @ y))
+    # The weight is itself estimated, which matters more the further the sample lies from the whole.
+    variance = squares / (n - 2) * (1 + shift**2 / (f @ f) / (1 / n - 1 / total))
+    return SampleMean(people.mean() + weight * shift, variance, n, total, n - 2)
