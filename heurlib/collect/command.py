@@ -16,7 +16,7 @@ def collect(options: Namespace) -> None:
     if options.payments:
         housekeeping.write_payments(database, path, options.payments.expanduser())
     if options.withdraw is not None:
-        housekeeping.withdraw(database, options.withdraw)
+        housekeeping.withdraw(database, path, options.withdraw)
     if options.export:
         housekeeping.export_to(database, options.export)
     if not (options.payments or options.export) and options.withdraw is None:

@@ -14,6 +14,11 @@ Count = Annotated[int, Field(ge=0, le=100_000)]
 Amount = Annotated[float, Field(ge=0, le=100_000)]
 Positive = Annotated[int, Field(ge=1, le=100_000)]
 
+_IN_OUR_WORDS = {
+    "extra_forbidden": "There is no such setting",
+    "string_pattern_mismatch": "Give a whole address that starts with https://, without spaces",
+}
+
 
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
@@ -117,7 +122,7 @@ def load(path: Path) -> Config:
         # A misspelt key gives two errors, an unknown key and a missing one. Report the unknown key,
         # because that one has a line in the file.
         first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-        problem = "There is no such setting" if first["type"] == "extra_forbidden" else first["msg"]
+        problem = _IN_OUR_WORDS.get(first["type"], first["msg"])
         raise fault(path, first["loc"], f"{problem}.") from error
     if not (config.completion_code or config.completion_url):
         raise fault(path, ("completion_code",), "Give this or a completion_url.")
@@ -128,6 +133,10 @@ def load(path: Path) -> Config:
     for name, section in {"skimming": config.skimming, "labelling": config.labelling}.items():
         if section and section.examples == "collected" and not config.writing:
             raise fault(path, (name, "examples"), "Nothing is collected without [writing].")
+    if (writing := config.writing) and writing.min_words > writing.max_words:
+        given = "min_words" if "min_words" in writing.model_fields_set else "max_words"
+        problem = f"min_words is {writing.min_words}, and above max_words, {writing.max_words}."
+        raise fault(path, ("writing", given), problem)
     if config.writing and config.reflection:
         most = config.writing.batch_size * config.writing.max_batches
         if config.reflection.after_examples > most:

@@ -57,7 +57,7 @@ def routes(settings: Config, store: Store) -> APIRouter:
                 "resume.html.j2", 403, settings=settings, link_id=link_id, visit_ids=visit_ids
             )
         if known:
-            store.begin_visit(known, **visit_ids)
+            store.begin_visit(known, **visit_ids, on_offer=settings.completion)
             return RedirectResponse(f"/p/{known.secret}", 303)
         # The secret is made before the person joins, so that they can repeat a lost request.
         secret = secret if _SECRET.fullmatch(secret) else secrets.token_urlsafe(24)
@@ -77,10 +77,12 @@ def routes(settings: Config, store: Store) -> APIRouter:
         link_id, secret = form.get("link_id", ""), form.get("secret", "")
         if not (form.get("agreed") and _ID.fullmatch(link_id) and _SECRET.fullmatch(secret)):
             raise HTTPException(422, "Please tick the box if you agree to take part.")
-        store.join(link_id, secret, settings.consent, **_visit_ids(form))
+        store.join(
+            link_id, secret, settings.consent, **_visit_ids(form), on_offer=settings.completion
+        )
         if not (participant := store.by_secret(secret)) or participant.link_id != link_id:
             raise HTTPException(403, _TAKEN)
-        store.begin_visit(participant, **_visit_ids(form))
+        store.begin_visit(participant, **_visit_ids(form), on_offer=settings.completion)
         return {"next": f"/p/{secret}"}
 
     @router.post("/resume")
@@ -90,7 +92,7 @@ def routes(settings: Config, store: Store) -> APIRouter:
         participant = store.by_secret(found[1]) if found else None
         if not participant or participant.link_id != form.get("link_id"):
             raise HTTPException(403, "That is not the personal link of this id. Please check it.")
-        store.begin_visit(participant, **_visit_ids(form))
+        store.begin_visit(participant, **_visit_ids(form), on_offer=settings.completion)
         _remember(request, response, participant.link_id, participant.secret)
         return {"next": f"/p/{participant.secret}"}
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Any
 
 import pandas as pd
@@ -87,6 +88,7 @@ def _judged(store: Store, names: Names) -> dict[str, list[tuple[Assignment, dict
 def _skims_and_labels(store: Store, names: Names) -> tuple[pd.DataFrame, pd.DataFrame]:
     judged = _judged(store, names)
     skims = [about | (page.answer or {}) for page, about in judged["skimming"]]
+    letters = {str(place): letter for place, letter in enumerate(ascii_uppercase)}
     labels = [
         about | {"dimension": dimension, "label": label}
         for page, about in judged["labelling"]
@@ -95,7 +97,9 @@ def _skims_and_labels(store: Store, names: Names) -> tuple[pd.DataFrame, pd.Data
     ]
     whose, what = ["example_id", "participant"], ["source", "question"]
     return (
-        pd.DataFrame(skims, columns=[*whose, "chosen", "correct", *what]),
+        pd.DataFrame(skims, columns=[*whose, "chosen", "correct", *what]).assign(
+            chosen_letter=lambda rows: rows.chosen.replace(letters)
+        ),
         pd.DataFrame(labels, columns=[*whose, "dimension", "label", *what]),
     )
 
@@ -162,7 +166,7 @@ def write(store: Store, folder: Path) -> list[str]:
         )
         files["examples.labels"] = _first_judge(labels)
         files["examples.predictions"] = (
-            _first_judge(skims).drop(columns="chosen").assign(model="human")
+            _first_judge(skims).drop(columns=["chosen", "chosen_letter"]).assign(model="human")
         )
     for name, table in files.items():
         if len(table):

@@ -5,11 +5,13 @@ from contextlib import closing
 from pathlib import Path
 
 from heurlib.collect import config, export, payments, schema
-from heurlib.collect.store import Store
-from heurlib.collect.tasks.judging import is_of, without_question
+from heurlib.collect.store import Participant, Store
+from heurlib.collect.tasks import judging
 from heurlib.collect.tasks.writing import written_examples
 from heurlib.errors import HeurlibError
 from heurlib.report import output, tables
+
+_JUDGING = ("skimming", "labelling")
 
 
 def _opened(database: Path) -> closing[Store]:
@@ -46,42 +48,73 @@ def write_payments(database: Path, study_file: Path, path: Path) -> None:
             print(f"Warning: {table[kind].sum():,} pages of {kind} are unpaid, with a rate of 0.")
 
 
-def withdraw(database: Path, who: str) -> None:
-    """Erase the participant with this id or pseudonym, and say what went and what is left."""
-    with _opened(database) as store:
-        named = [p for p in store.participants() if who in (p.link_id, p.pseudonym)]
-        if len(named) != 1:
-            raise HeurlibError(
-                f"{len(named)} participants have the id or pseudonym {who!r}. Nothing was erased."
-            )
-        (person,) = named
-        work = Counter(
-            payments.kind_of_work(a) for a in store.history(person) if a.answer is not None
-        )
-        theirs = {
-            e["example_id"]: e for a, e in written_examples(store) if a.participant == person.number
-        }
-        # Other people's pages hold copies of their questions. Those people are still to be paid.
-        copies = {
-            page.number: without_question(page.content)
-            for task in ("skimming", "labelling")
-            for page in store.pages(task)
-            if is_of(page, theirs)
-        }
-        store.erase(person, copies)
+def _erase(store: Store, person: Participant) -> None:
+    work = Counter(payments.kind_of_work(a) for a in store.history(person) if a.answer is not None)
+    theirs = {
+        e["example_id"]: e for a, e in written_examples(store) if a.participant == person.number
+    }
+    digests = set(map(judging.wording_digest, theirs.values()))
+    # Other people's pages hold copies of their questions. Those people are still to be paid.
+    copies = {
+        page.number: judging.without_question(page.content)
+        for task in _JUDGING
+        for page in store.pages(task)
+        if judging.is_of(page, theirs)
+        or (page.item.startswith("file:") and judging.wording_digest(page.content) in digests)
+    }
+    store.erase(person, copies, digests)
     pages = ", ".join(f"{n:,} of {kind}" for kind, n in work.items()) or "none"
     print(
-        f"Erased {person.link_id} ({person.pseudonym}): their ids, visits, answers and "
-        f"keystrokes. Pages: {pages}."
+        f"Removed {person.link_id} ({person.pseudonym}) from the study: their ids, visits, answers "
+        f"and keystrokes. Pages: {pages}."
     )
     if copies:
         print(
             f"Their questions are also gone from {len(copies):,} pages of other people, which "
             "are no longer exported."
         )
-    elsewhere = [
-        "earlier exports and payments files",
-        "your own backups",
-        *map(str, schema.backups(database)),
-    ]
-    print(f"They may still be in: {'; '.join(elsewhere)}. Export again, and delete the rest.")
+
+
+def _files_with(digests: set[str], study_file: Path) -> list[str]:
+    """The study's files of questions that hold a withdrawn one."""
+    try:
+        sections = filter(None, (getattr(config.load(study_file), task) for task in _JUDGING))
+        files = {study_file.parent / s.examples for s in sections if s.examples != "collected"}
+        return [
+            f"{file} (its withdrawn questions are no longer served)"
+            for file in sorted(files)
+            if digests & set(map(judging.wording_digest, judging.read_examples(file).values()))
+        ]
+    except HeurlibError:  # a broken config must not stand in the way of a withdrawal
+        return ["any file of questions that was made from an export"]
+
+
+def withdraw(database: Path, study_file: Path, who: str) -> None:
+    """Erase the participant with this id or pseudonym, and say what went and what is left."""
+    with _opened(database) as store:
+        named = [p for p in store.participants() if who in (p.link_id, p.pseudonym)]
+        if len(named) == 1:
+            _erase(store, named[0])
+        elif named or not store.has_remains():
+            raise HeurlibError(
+                f"{len(named)} participants have the id or pseudonym {who!r}. Nothing was erased."
+            )
+        else:
+            print(f"Nobody has the id {who!r} now. Completing the last withdrawal.")
+        store.clear_remains()
+        if store.has_remains():
+            raise HeurlibError(
+                f"The withdrawal is not complete. Another program is reading {database}, so their "
+                f"id and text can still be found in it and in {database}-wal. Close that program, "
+                "and run this command again."
+            )
+        elsewhere = [
+            *_files_with(store.withdrawn(), study_file),
+            "earlier exports and payments files",
+            "audit reports and runs that were made from them",
+            "the moved-aside folders in any of those",
+            "your own backups",
+            *map(str, schema.backups(database)),
+        ]
+    print(f"Erased from {database}. They may still be in: {'; '.join(elsewhere)}.")
+    print("Export again, and delete the rest.")

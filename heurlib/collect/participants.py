@@ -55,14 +55,19 @@ def routes(study: Study, store: Store) -> APIRouter:
         )
 
     @router.get("/p/{secret}/finish")
-    async def finish(secret: str, visit: int | None = None) -> Response:
+    async def finish(secret: str, visit: int | None = None, puzzles: str = "") -> Response:
         """Ends the present visit. With `visit`, it ends that one, or shows its code again."""
         progress = progress_of(secret)
         earned = next((v for v in progress.visits if v.number == visit and v.completion), None)
         if not (earned or study.may_finish(progress)):
             return RedirectResponse(f"/p/{secret}", 303)
+        is_first_time = not (earned or progress.visits[-1].finished_at)
+        if is_first_time and puzzles != "skip" and study.puzzles_are_due(progress):
+            return page("puzzles_first.html.j2", home=f"/p/{secret}", heading="Before you finish")
         earned = earned or progress.visits[-1]
-        completion = earned.completion or settings.completion
+        completion = (
+            earned.completion or (earned.session_id and earned.round) or settings.completion
+        )
         store.award(earned, completion)
         store.finish(earned)
         if completion.startswith(("https://", "http://")):
@@ -75,6 +80,8 @@ def routes(study: Study, store: Store) -> APIRouter:
         progress, home = progress_of(secret), f"/p/{secret}"
         if not (task := study.tasks.get(name)):
             raise HTTPException(404, "There is no such task.")
+        if after == "batch" and study.puzzles_are_due(progress):
+            return page("puzzles_first.html.j2", home=home, heading="You have finished a batch")
         if after == "batch" and not study.closed(task, progress) and study.may_finish(progress):
             message = "Your questions are saved. You can write another batch, or finish here."
             return page(
@@ -119,10 +126,12 @@ def routes(study: Study, store: Store) -> APIRouter:
         stored = assignment.answer
         if stored is not None and _without_logs(stored) != _without_logs(given):
             raise HTTPException(409, _ANSWERED)
+        if stored is None and (why := study.why_no_work(progress_of(secret))):
+            raise HTTPException(409, f"This page was not saved. {why}")
         store.answer(assignment, given)
         # The code may change before they ask for it, so they get the one of their work's time.
         progress = progress_of(secret)
-        if study.may_finish(progress):
+        if stored is None and study.may_finish(progress):
             store.award(progress.visits[-1], settings.completion)
         return {"next": f"/p/{secret}/{assignment.task}"}
 

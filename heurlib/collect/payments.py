@@ -15,6 +15,7 @@ from heurlib.report import tables
 
 WORK = ["trial", "writing", "reflection", "skimming", "labelling", "survey"]
 _COLUMNS = ["link_id", "STUDY_ID", "SESSION_ID", "finished", *WORK, "active_minutes"]
+_APPROVED = {1: "yes", 0: "no", None: ""}
 # Beyond this many seconds on one page, someone was probably away.
 _LONGEST_PAGE = 600
 
@@ -81,8 +82,13 @@ def table(store: Store, pay: Pay | None) -> pd.DataFrame:
                 round(minutes, 2),
             ]
             money = _money(person.link_id, work, minutes, pay, finished=finished) if pay else {}
-            rows.append(dict(zip(_COLUMNS, values, strict=True)) | money)
-    return pd.DataFrame(rows, columns=_COLUMNS + ["amount", "hourly_pay", "bonus_line"] * bool(pay))
+            rows.append(
+                dict(zip(_COLUMNS, values, strict=True))
+                | money
+                | {"approved": _APPROVED[person.approved]}
+            )
+    of_money = ["amount", "hourly_pay", "bonus_line"] if pay else []
+    return pd.DataFrame(rows, columns=[*_COLUMNS, *of_money, "approved"])
 
 
 def as_csv(payments: pd.DataFrame) -> bytes:

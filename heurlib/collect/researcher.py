@@ -17,14 +17,14 @@ from heurlib.collect import export, payments, web
 from heurlib.collect.store import Assignment, Store
 from heurlib.collect.study import Study
 from heurlib.collect.tasks import reflection
-from heurlib.collect.tasks.writing import written_examples
+from heurlib.collect.tasks.writing import awaits_approval, written_examples
 from heurlib.report.verdict_words import WORDS
 
 _VERDICTS = [*WORDS, ""]
 
 
 def _verdicts(store: Store) -> dict[int, dict[str, Any]]:
-    """By participant number, as `heurlib audit` would give them now."""
+    """By participant number, by the audit's score alone. Its solvers would be too slow here."""
     rows = [
         example | {"annotator_id": str(a.participant)} for a, example in written_examples(store)
     ]
@@ -47,15 +47,14 @@ def _people(study: Study, store: Store, unclear: list[dict[str, Any]]) -> list[d
         pasted[page.participant] += int((page.answer or {})["characters_pasted"] or 0)
         if page.content["qualification"]:
             trials[page.participant].append(page)
-    needed = study.settings.writing.qualification if study.settings.writing else 0
+    writing = study.settings.writing
     progress, verdicts = store.pages_answered(), _verdicts(store)
     rulings = Counter(answer["participant"] for answer in unclear)
     rows = []
     for person in store.participants():
         number = person.number
-        to_approve = (
-            trials[number] if person.approved is None and 0 < needed <= len(trials[number]) else []
-        )
+        is_waiting = writing and awaits_approval(person, trials[number], writing)
+        to_approve = trials[number] if is_waiting else []
         rows.append(
             {
                 "person": person,
@@ -112,7 +111,7 @@ def routes(study: Study, store: Store) -> APIRouter:
             **shared,
             total=len(people),
             waiting=[row for row in people if row["to_approve"]],
-            unclear=unclear,
+            unclear=list({reflection.same_answer(a): a for a in unclear}.values()),
             people=_listed(people, search, sort),
             columns=columns,
             search=search,
@@ -156,24 +155,25 @@ def routes(study: Study, store: Store) -> APIRouter:
 
     @router.post("/approvals/{participant}")
     async def approve(participant: int, form: dict[str, str]) -> dict[str, str]:
-        has_joined = any(person.number == participant for person in store.participants())
-        if not has_joined or form.get("decision") not in ("approve", "decline"):
-            raise HTTPException(422, "Choose approve or decline, for someone who has joined.")
+        if not any(person.number == participant for person in store.participants()):
+            raise HTTPException(422, "No such participant. They may have withdrawn.")
+        if form.get("decision") not in ("approve", "decline"):
+            raise HTTPException(422, "Choose approve or decline.")
         store.approve(participant, form["decision"] == "approve")
         return {"next": here}
 
     @router.post("/rulings/{assignment}/{place}")
     async def rule(assignment: int, place: int, form: dict[str, str]) -> dict[str, str]:
         answers = {
-            (a.number, at)
-            for a in store.answered("reflection")
-            for at in range(len(a.content["puzzles"]))
+            (a["assignment"], a["place"]): reflection.same_answer(a)
+            for a in reflection.given_answers(store)
         }
         if form.get("outcome") not in reflection.OUTCOMES or (assignment, place) not in answers:
             raise HTTPException(
                 422, "Choose correct, intuitive or other, for an answer that was given."
             )
-        store.rule(assignment, place, form["outcome"])
+        alike = [at for at, same in answers.items() if same == answers[assignment, place]]
+        store.rule(alike, form["outcome"])
         return {"next": here}
 
     return router

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from heurlib.errors import HeurlibError
 
-VERSION = 2
+VERSION = 3
 _APPLICATION_ID = int.from_bytes(b"heur")
 _FIRST = """
 CREATE TABLE study (token TEXT NOT NULL);
@@ -58,6 +58,18 @@ CREATE TABLE visits (
 );
 CREATE TABLE unseen (assignment INTEGER PRIMARY KEY REFERENCES assignments)
 """
+# `last_numbers` keeps erased rows' numbers from being used again. `withdrawn` has digests of erased
+# questions. `round` is the code or address that was on offer when a visit began. A `shared` ruling
+# also settles later answers. With `has_remains`, erased rows may still be readable in the files.
+_ADDED_IN_THIRD = """
+CREATE TABLE last_numbers (name TEXT PRIMARY KEY, number INTEGER NOT NULL);
+CREATE TABLE withdrawn (digest TEXT PRIMARY KEY);
+ALTER TABLE visits ADD COLUMN round TEXT NOT NULL DEFAULT '';
+ALTER TABLE rulings ADD COLUMN shared INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE study ADD COLUMN has_remains INTEGER NOT NULL DEFAULT 0
+"""
+NUMBERED = ("participants", "assignments", "visits")
+_NUMBERS_SKIPPED = 10_000
 
 
 def _value(db: sqlite3.Connection, query: str) -> int:
@@ -105,6 +117,23 @@ def _to_second(db: sqlite3.Connection) -> None:
     )
 
 
+def _to_third(db: sqlite3.Connection, *, is_new: bool) -> None:
+    """A visit's round is the code that it earned, or else the one that its study's visits did."""
+    _run(db, _ADDED_IN_THIRD)
+    db.execute(
+        "UPDATE visits SET round = coalesce(nullif(completion, ''), (SELECT completion FROM visits "
+        "AS other WHERE other.study_id = visits.study_id AND study_id != '' AND completion != '' "
+        "ORDER BY number DESC LIMIT 1), '')"
+    )
+    # Earlier versions kept no trace of erased numbers, so the next ones are skipped.
+    for table in NUMBERED:
+        last = _value(db, f"SELECT coalesce(max(number), 0) FROM {table}")
+        db.execute(
+            "INSERT INTO last_numbers VALUES (?, ?)",
+            [table, last + _NUMBERS_SKIPPED * (not is_new)],
+        )
+
+
 def prepare(db: sqlite3.Connection, path: Path) -> None:
     """Create the tables, or bring them up to date in one transaction, after a backup."""
     if _value(db, "SELECT count(*) FROM sqlite_master"):
@@ -121,8 +150,10 @@ def prepare(db: sqlite3.Connection, path: Path) -> None:
             _run(db, _FIRST)
             db.execute("INSERT INTO study VALUES (?)", [secrets.token_urlsafe(24)])
             db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-        if version == 1:
+        if 0 < version < VERSION:
             print(f"Updating {path}. A copy as it was is in {_back_up(path)}", file=sys.stderr)
         if version < 2:
             _to_second(db)
+        if version < 3:
+            _to_third(db, is_new=version == 0)
         db.execute(f"PRAGMA user_version = {VERSION}")

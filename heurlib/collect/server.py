@@ -1,5 +1,6 @@
 """The collection server."""
 
+import secrets
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
@@ -33,10 +34,17 @@ def create_app(study: Study, store: Store) -> FastAPI:
         """A page, unless it is for the script of one, which shows the message in its form."""
         if request.method != "GET" and "text/html" not in request.headers.get("accept", ""):
             return JSONResponse({"detail": message}, status)
+        room, _, rest = request.url.path.strip("/").partition("/")
+        secret, way_back = rest.partition("/")[0], {}
+        if room == "p" and store.by_secret(secret):
+            way_back = {"home": f"/p/{secret}"}
+        elif room == "researcher" and secrets.compare_digest(secret.encode(), store.token.encode()):
+            way_back = {"here": f"/researcher/{secret}"}
         return web.page(
-            "message.html.j2", status, settings=study.settings, heading="Sorry", message=message
+            "error.html.j2", status, settings=study.settings, message=message, **way_back
         )
 
+    store.adopt_visits(study.settings.completion)
     app = FastAPI(lifespan=lifespan, docs_url=None, redoc_url=None, openapi_url=None)
     app.add_middleware(Guard, is_secret=store.by_secret, refuse=refuse)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))

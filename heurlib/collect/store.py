@@ -5,8 +5,8 @@ import secrets
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,11 @@ from heurlib.collect import schema
 from heurlib.errors import HeurlibError
 
 _PAGES = "SELECT *, number IN (SELECT assignment FROM unseen) FROM assignments"
+# The number for a table's next row.
+_NEXT = (
+    "(SELECT 1 + max(number, (SELECT coalesce(max(number), 0) FROM {0})) "
+    "FROM last_numbers WHERE name = '{0}')"
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ class Visit:
     started_at: float
     finished_at: float | None
     completion: str
+    round: str
 
 
 @dataclass(frozen=True)
@@ -89,9 +95,9 @@ class Store:
             self._db.execute("BEGIN IMMEDIATE")
             yield
 
-    def checkpoint(self) -> None:
-        """Move the write-ahead log into the file, so that the file alone holds everything."""
-        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    def checkpoint(self) -> bool:
+        """Move the write-ahead log into the file. False if another reader prevents that."""
+        return not self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
     def close(self) -> None:
         self._db.close()
@@ -110,27 +116,44 @@ class Store:
         return self._participant("SELECT * FROM participants WHERE link_id = ?", link_id)
 
     def join(
-        self, link_id: str, secret: str, consent: str, study_id: str = "", session_id: str = ""
+        self,
+        link_id: str,
+        secret: str,
+        consent: str,
+        study_id: str = "",
+        session_id: str = "",
+        on_offer: str = "",
     ) -> None:
         """Add a participant with their first visit. Does nothing if the id or secret is taken."""
         row = [link_id, secret, f"p-{secrets.token_hex(6)}", consent, time.time()]
         with self._all_or_nothing():
             added = self._db.execute(
-                "INSERT OR IGNORE INTO participants VALUES (NULL, ?, ?, ?, ?, ?, NULL)", row
+                f"INSERT OR IGNORE INTO participants VALUES ({_NEXT.format('participants')}, "
+                "?, ?, ?, ?, ?, NULL)",
+                row,
             )
             if added.rowcount:
-                self._add_visit(added.lastrowid, study_id, session_id)
+                self._add_visit(added.lastrowid, study_id, session_id, on_offer)
 
-    def _add_visit(self, participant: int | None, study_id: str, session_id: str) -> None:
+    def _add_visit(
+        self, participant: int | None, study_id: str, session_id: str, on_offer: str
+    ) -> None:
         self._db.execute(
-            "INSERT OR IGNORE INTO visits VALUES (NULL, ?, ?, ?, ?, NULL, '')",
-            [participant, study_id, session_id, time.time()],
+            f"INSERT OR IGNORE INTO visits VALUES ({_NEXT.format('visits')}, "
+            "?, ?, ?, ?, NULL, '', ?)",
+            [participant, study_id, session_id, time.time(), on_offer],
         )
 
-    def begin_visit(self, participant: Participant, study_id: str, session_id: str) -> None:
-        """Only a session that is new begins a visit."""
+    def begin_visit(
+        self, participant: Participant, study_id: str, session_id: str, on_offer: str
+    ) -> None:
+        """Only a session that is new begins a visit. `on_offer` is the study's present code."""
         if session_id:
-            self._add_visit(participant.number, study_id, session_id)
+            self._add_visit(participant.number, study_id, session_id, on_offer)
+
+    def adopt_visits(self, on_offer: str) -> None:
+        """Visits from an earlier version, whose round is unknown, belong to the present one."""
+        self._db.execute("UPDATE visits SET round = ? WHERE round = ''", [on_offer])
 
     def visits(self, participant: Participant) -> list[Visit]:
         """Oldest first. The last is the present one."""
@@ -146,10 +169,23 @@ class Store:
         query = "UPDATE visits SET finished_at = ? WHERE number = ? AND finished_at IS NULL"
         self._db.execute(query, [time.time(), visit.number])
 
-    def erase(self, participant: Participant, new_contents: Mapping[int, dict[str, Any]]) -> None:
-        """Delete all about a participant, and give other people's pages these `new_contents`."""
+    def erase(
+        self,
+        participant: Participant,
+        new_contents: Mapping[int, dict[str, Any]],
+        digests: Iterable[str],
+    ) -> None:
+        """Delete all about a participant, and give other people's pages these `new_contents`.
+
+        The `digests` of their questions are kept, so that no copy is served again.
+        """
         theirs = "IN (SELECT number FROM assignments WHERE participant = ?)"
         with self._all_or_nothing():
+            for table in schema.NUMBERED:
+                last = f"UPDATE last_numbers SET number = {_NEXT.format(table)} - 1 WHERE name = ?"
+                self._db.execute(last, [table])
+            self._db.executemany("INSERT OR IGNORE INTO withdrawn VALUES (?)", zip(digests))
+            self._db.execute("UPDATE study SET has_remains = 1")
             for statement in (
                 f"DELETE FROM rulings WHERE assignment {theirs}",
                 f"DELETE FROM unseen WHERE assignment {theirs}",
@@ -162,9 +198,20 @@ class Store:
                 "UPDATE assignments SET item = '', content = ? WHERE number = ?",
                 [(json.dumps(content), number) for number, content in new_contents.items()],
             )
-        # Deleted rows stay readable in the file and its log until both are written afresh.
-        self._db.execute("VACUUM")
-        self.checkpoint()
+
+    def has_remains(self) -> bool:
+        """Erased rows stay readable in the file and its log until both are written afresh."""
+        return bool(self._db.execute("SELECT has_remains FROM study").fetchone()[0])
+
+    def clear_remains(self) -> None:
+        """This can fail while another program has the database in use."""
+        with suppress(sqlite3.OperationalError):
+            self._db.execute("VACUUM")
+            if self.checkpoint():
+                self._db.execute("UPDATE study SET has_remains = 0")
+
+    def withdrawn(self) -> set[str]:
+        return {digest for (digest,) in self._db.execute("SELECT digest FROM withdrawn")}
 
     def approve(self, participant: int, approved: bool) -> None:
         self._db.execute(
@@ -219,7 +266,9 @@ class Store:
     ) -> Assignment:
         row = [participant.number, task, position, item, json.dumps(content)]
         added = self._db.execute(
-            "INSERT INTO assignments VALUES (NULL, ?, ?, ?, ?, ?, NULL, NULL, NULL)", row
+            f"INSERT INTO assignments VALUES ({_NEXT.format('assignments')}, "
+            "?, ?, ?, ?, ?, NULL, NULL, NULL)",
+            row,
         )
         return self.page(added.lastrowid)
 
@@ -242,14 +291,17 @@ class Store:
         )
         self._db.execute(query, [json.dumps(answer), time.time(), assignment.number])
 
-    def rule(self, assignment: int, item: int, outcome: str) -> None:
-        """Store the researcher's decision on an answer to a puzzle."""
-        self._db.execute(
-            "INSERT OR REPLACE INTO rulings VALUES (?, ?, ?)", [assignment, item, outcome]
-        )
+    def rule(self, answers: Iterable[tuple[int, int]], outcome: str) -> None:
+        """Store the researcher's decision on some answers, each a page and a puzzle's place."""
+        with self._all_or_nothing():
+            self._db.executemany(
+                "INSERT OR REPLACE INTO rulings VALUES (?, ?, ?, 1)",
+                [(*answer, outcome) for answer in answers],
+            )
 
-    def rulings(self) -> dict[tuple[int, int], str]:
+    def rulings(self, *, only_shared: bool = False) -> dict[tuple[int, int], str]:
+        query = "SELECT assignment, item, outcome FROM rulings WHERE shared >= ?"
         return {
             (number, item): outcome
-            for number, item, outcome in self._db.execute("SELECT * FROM rulings")
+            for number, item, outcome in self._db.execute(query, [only_shared])
         }

@@ -16,6 +16,8 @@ from heurlib.errors import HeurlibError
 
 _NONE_LEFT = "There is nothing more for you here at the moment."
 _ROUND_OVER = "This round is over. If you are invited to the next, please come by its link."
+_DECLINED = "Thank you for your work so far. We will not need more."
+_FINISHED = "You have finished this visit. If you are invited again, please come by the new link."
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,24 @@ class Study:
         history, visits = store.history(participant), store.visits(participant)
         return Progress(store, participant, history, visits, self.settings.seed)
 
-    def closed(self, task: Task, progress: Progress) -> str:
-        """Why a task cannot be done now. Work for a new code belongs in a new visit."""
+    def why_no_work(self, progress: Progress) -> str:
+        """Why this visit takes no more work. One without a session never ends, as none follows."""
         visit = progress.visits[-1]
-        is_over = visit.session_id and visit.completion not in ("", self.settings.completion)
-        return _ROUND_OVER if is_over else task.closed(progress)
+        if visit.session_id and (visit.completion or visit.round) != self.settings.completion:
+            return _ROUND_OVER
+        if progress.participant.approved == 0:
+            return _DECLINED
+        return _FINISHED if visit.session_id and visit.finished_at else ""
+
+    def closed(self, task: Task, progress: Progress) -> str:
+        """Why a task cannot be done now."""
+        return self.why_no_work(progress) or task.closed(progress)
+
+    def puzzles_are_due(self, progress: Progress) -> bool:
+        """Whether a writer has reached the puzzles, and can do them now."""
+        puzzles = self.tasks.get(Reflection.name)
+        has_written = any(not a.content["qualification"] for a in progress.answered(Writing.name))
+        return bool(puzzles and has_written and not self.closed(puzzles, progress))
 
     def current(self, task: Task, progress: Progress) -> Assignment | str:
         """The page that is open, or else a new one, or else why there is none."""
@@ -51,7 +66,13 @@ class Study:
         if visit.completion or visit.finished_at or any(page.content.get("last") for page in done):
             return True
         begun = (task for name, task in self.tasks.items() if name in {page.task for page in done})
-        return any(task.closed(progress) or not task.draw(progress) for task in begun)
+        waiting = {page.task for page in progress.history if page.is_open}
+        return any(
+            progress.participant.approved == 0
+            or task.closed(progress)
+            or not (task.name in waiting or task.draw(progress))
+            for task in begun
+        )
 
 
 def _without_flags(message: str) -> str:

@@ -109,7 +109,8 @@ def _told(rows: pd.DataFrame, error: float, strangers: int) -> str:
         for row in largest
     )
     sentences = [
-        f"Over its {first['items']:,} items, of which people did {first.people_items:,}: {figures}.",
+        f"People labelled {first.people_items:,} of its {first['items']:,} items. "
+        f"Over them all: {figures}.",
         *(
             f"No interval for {prose.listing(same.quantity[:_QUANTITIES_TOLD], code=False)}. {note}"
             for note, same in rows[rows.note != ""].groupby("note")

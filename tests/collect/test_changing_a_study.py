@@ -1,6 +1,7 @@
 """A study that changes midway, and people who leave it. The material is model-written."""
 
 import re
+import sqlite3
 from contextlib import closing, contextmanager
 
 import pandas as pd
@@ -43,6 +44,7 @@ def running(tmp_path, *sections, code="C0DE"):
             assert not form or client.post(action(page), json=form).status_code == 200
             return page
 
+        do.client, do.store, do.researcher = client, store, f"/researcher/{store.token}"
         yield do
 
 
@@ -177,3 +179,123 @@ def test_every_repeat_of_the_survey_is_marked(tmp_path):
             do("ann", "survey", {f"rating{at}": rating for at, rating in enumerate(given)})
             seen.update(words)
     assert exported("survey_answers")["repeat"].sum() == exported("ratings")["repeat"].sum() == 2
+
+
+MINE = QUESTION | {"question": "Mine?"}
+TRIAL = WRITING.replace("qualification = 0", "qualification = {}")
+
+
+def withdraw(who):
+    cli.main(["collect", "s.toml", "--withdraw", who])
+
+
+def test_an_id_stands_for_one_question_for_ever(tmp_path):
+    ids = []
+    with running(tmp_path, WRITING) as do:
+        for who in ("ann", "bob"):
+            do(who, "writing", MINE)
+            cli.main(["collect", "s.toml", "--export", "out"])
+            ids += list(pd.read_json("out/examples.jsonl", lines=True).example_id)
+            withdraw(who)
+    assert ids == ["q1", "q2"]
+
+
+def test_an_unfinished_trial_ends_with_its_round(tmp_path):
+    with running(tmp_path, TRIAL.format(2)) as do:
+        do("ann", "writing", MINE, session_id="trial")
+        left_open = action(do("ann", "writing"))
+    with running(tmp_path, TRIAL.format(2), code="MAIN") as do:
+        assert "round is over" in do("ann", "writing") and "MAIN" not in do("ann", "finish")
+        assert "round is over" in do.client.post(left_open, json=MINE).text
+        assert "Trial question 2" in do("ann", "writing", session_id="main")
+
+
+def test_those_who_wait_for_approval_still_wait_when_the_trial_grows(tmp_path, capsys):
+    with running(tmp_path, TRIAL.format(1)) as do:
+        do("ann", "writing", MINE)
+    with running(tmp_path, TRIAL.format(4)) as do:
+        assert "waiting for review" in do("ann", "writing")
+        assert 'id="approvals">1<' in do.client.get(do.researcher).text
+    assert "has 3 passages, and a trial round takes 4" in capsys.readouterr().err
+
+
+def test_the_declined_get_no_other_task_and_the_payments_say_who_was_approved(tmp_path):
+    with running(tmp_path, TRIAL.format(1), LABELLING.format(1)) as do:
+        for number, (who, decision) in enumerate({"ann": "decline", "bob": "approve"}.items(), 1):
+            do(who, "writing", MINE)
+            do.client.post(f"{do.researcher}/approvals/{number}", json={"decision": decision})
+        assert "will not need" in do("ann", "labelling") and "C0DE" in do("ann", "finish")
+        assert "Validity" in do("bob", "labelling")
+    cli.main(["collect", "s.toml", "--payments", "pay.csv"])
+    assert list(pd.read_csv("pay.csv").approved) == ["no", "yes"]
+
+
+def test_the_code_waits_for_the_last_passage_and_ends_the_visit(tmp_path):
+    with running(tmp_path, WRITING, LABELLING.format(1)) as do:
+        for _ in range(2):
+            do("ann", "writing", MINE, session_id="s")
+        last, other_task = action(do("ann", "writing")), action(do("ann", "labelling"))
+        assert "C0DE" not in do("ann", "finish")
+        do.client.post(last, json=MINE)
+        assert "C0DE" in do("ann", "finish") and "finished this visit" in do("ann", "labelling")
+        assert do.client.post(other_task, json=LABEL).status_code == 409
+        assert do.client.post(last, json=MINE).status_code == 200  # a retry
+
+
+def test_a_withdrawn_question_in_a_file_is_neither_served_nor_exported(tmp_path, capsys):
+    with running(tmp_path, WRITING) as do:
+        do("leaver", "writing", QUESTION | {"question": "Telltale?"})
+    cli.main(["collect", "s.toml", "--export", "first"])
+    copy = pd.read_json("first/examples.jsonl", lines=True).drop(columns="example_id")
+    copy.to_json("copy.jsonl", orient="records", lines=True)
+    with running(tmp_path, WRITING, '[labelling]\nexamples = "copy.jsonl"\n') as do:
+        assert "Telltale" in do("bob", "labelling", LABEL)
+        withdraw("leaver")
+        assert "nothing more for you" in do("cy", "labelling")
+    assert re.search("copy.jsonl .*audit reports.*moved-aside", capsys.readouterr().out)
+    cli.main(["collect", "s.toml", "--export", "out"])
+    assert not list(tmp_path.glob("out/[!.]*"))
+
+
+def test_a_withdrawal_that_a_reader_holds_up_says_so_and_can_be_completed(tmp_path, capsys):
+    def kept():
+        return b"".join(file.read_bytes() for file in tmp_path.glob("s.sqlite*"))
+
+    with running(tmp_path, WRITING) as do:
+        do("leaver", "writing", MINE)
+        with closing(sqlite3.connect("s.sqlite")) as reader:
+            reader.executescript("BEGIN; SELECT * FROM participants;")
+            with pytest.raises(SystemExit, match="2"):
+                withdraw("leaver")
+            said = capsys.readouterr()
+            assert "s.sqlite-wal" in said.err and "Erased" not in said.out
+        withdraw("leaver")
+        assert "Erased" in capsys.readouterr().out and b"leaver" not in kept()
+
+
+def test_a_skim_is_saved_though_its_writer_has_gone_and_has_a_letter_if_not(tmp_path, monkeypatch):
+    monkeypatch.setattr("heurlib.collect.tasks.judging.seconds_left", lambda _: 0)
+    with running(tmp_path, WRITING, '[skimming]\nexamples = "collected"\n') as do:
+        do("leaver", "writing", MINE)
+        urls = [
+            re.search(r'reveal="(\S+)/passage', do(who, "skimming"))[1] for who in ("bob", "cy")
+        ]
+        for url in urls:
+            do.client.post(f"{url}/passage")
+        do.client.post(urls[0], json={"chosen": "1"})
+        assert exported("skimming")[["chosen", "chosen_letter"]].to_numpy().tolist() == [[1, "B"]]
+        withdraw("leaver")
+        assert do.client.post(urls[1], json={"chosen": "1"}).status_code == 200
+        assert len(do.store.answered("skimming")) == 2
+
+
+def test_one_ruling_settles_the_same_answer_for_everyone(tmp_path):
+    (tmp_path / "items.csv").write_text("test,question,correct,intuitive\nverbal,Who?,me,you\n")
+    with running(tmp_path, '[reflection]\nitems = "items.csv"\n') as do:
+        for who, typed in {"ann": "Myself.", "bob": "myself", "cy": "nobody"}.items():
+            do(who, "reflection", {"answer0": typed})
+        assert 'id="rulings">2<' in do.client.get(do.researcher).text
+        do.client.post(f"{do.researcher}/rulings/1/0", json={"outcome": "correct"})
+        withdraw("ann")
+        do("dee", "reflection", {"answer0": "MYSELF"})
+    assert list(exported("reflection_answers").outcome) == ["correct", "unclear", "correct"]

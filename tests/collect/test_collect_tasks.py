@@ -11,7 +11,7 @@ import pytest
 from heurlib import HeurlibError
 from heurlib.collect import config, demo, sample_pairs, study
 from heurlib.collect.store import Store
-from heurlib.collect.tasks import reflection, survey, writing
+from heurlib.collect.tasks import puzzle_scoring, reflection, survey, writing
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +42,21 @@ def items():
         (5, "-$20", "other"),
         (5, "\u221220", "unclear"),
         (0, "25 or 50", "unclear"),
-        (0, "no idea", "unclear"),
+        (0, "no idea", "other"),
+        (7, "IDK", "other"),
+        (0, "the stove costs $25", "correct"),
+        (1, "6 ovens", "unclear"),
+        (2, "29 days", "correct"),
+        (4, "23 people", "correct"),
+        (5, "($20)", "unclear"),
+        (5, "$20 profit", "correct"),
+        (7, "Tomás", "correct"),
+        (8, "1st", "other"),
+        (8, "third place", "correct"),
+        (13, "You light the match", "correct"),
+        (14, "she's dead", "correct"),
+        (14, "he's dead", "unclear"),
+        (14, "her widower is dead", "unclear"),
         (2, "the 29th day", "correct"),
         (2, "one day earlier", "unclear"),
         (3, "360 minutes", "unclear"),
@@ -58,14 +72,16 @@ def items():
     ],
 )
 def test_typed_answers_are_scored(items, at, typed, outcome):
-    assert reflection.outcome(items[at], typed) == outcome
+    assert puzzle_scoring.outcome(items[at], typed) == outcome
 
 
 def test_there_are_seven_and_nine_items_and_every_key_scores_as_itself(items):
     assert Counter(item["test"] for item in items) == {"numerical": 7, "verbal": 9}
     for item in items:
         for outcome in ("correct", "intuitive"):
-            assert {reflection.outcome(item, key) for key in item[outcome].split("|")} == {outcome}
+            assert {puzzle_scoring.outcome(item, key) for key in item[outcome].split("|")} == {
+                outcome
+            }
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -122,6 +138,8 @@ def test_pairs_are_sampled_across_the_range_of_pmi():
         ('examples = "examples.jsonl"\nseconds', "seconds", r"line 13, skimming\.examples"),
         ('title = "heurlib demo"', 'title = """\nseed = 1\n"""\nseed = -1', "line 4, seed"),
         ('"examples.jsonl"\nseconds', '"pairs.csv"\nseconds', r"^(?!.*--column).*'question'"),
+        ("batch_size = 1", "min_words = 300", r"line 8, writing\.min_words: .*above max_words"),
+        ('completion_code = "DEMO-DONE"', 'completion_url = "a.org"', "line 3.*starts with https"),
         ("after_examples = 0", "after_examples = 9", r"line 11.*at most 8"),
     ],
 )
@@ -157,7 +175,7 @@ def test_a_chinese_passage_is_long_enough(tmp_path):
 def test_only_a_database_of_a_known_version_is_opened(tmp_path):
     Store(tmp_path / "ours").close()
     for name, statement in {
-        "ours": "PRAGMA user_version = 3",
+        "ours": "PRAGMA user_version = 4",
         "theirs": "CREATE TABLE t (x)",
     }.items():
         connection = sqlite3.connect(tmp_path / name)

@@ -1,5 +1,9 @@
 """What goes wrong in a page, with a simulated participant in Chromium."""
 
+import os
+import shutil
+import socket
+import subprocess
 import threading
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -172,17 +176,17 @@ def test_a_prolific_participant_from_the_link_to_the_payments(
     go("/?prolific_pid=pid1&STUDY_ID=trial&SESSION_ID=s1")
     home = consent(browser)
 
-    def work_and_finish(then):
+    def work_and_finish(then, link):
         go(f"{home}/finish")
         browser.sees("in this visit")
         go(f"{home}/writing")
         write(browser, "Which?")
         browser.keys(Keys.ENTER)
         browser.sees(then)
-        browser.driver.find_element("link text", "Finish the study").click()
+        browser.driver.find_element("link text", link).click()
         browser.sees("Completed at /done?cc=C0DE")
 
-    work_and_finish("waiting for review")
+    work_and_finish("waiting for review", "Finish the study")
     number = history(config, "pid1")[0].participant
     server.ask(f"{server.researcher}/approvals/{number}", {"decision": "approve"})
     browser.driver.execute_cdp_cmd("Network.clearBrowserCookies", {})  # as on another computer
@@ -190,7 +194,7 @@ def test_a_prolific_participant_from_the_link_to_the_payments(
     browser.fits_a_phone("resume")
     browser.find("[name=personal_link]").send_keys(home, Keys.ENTER)
     browser.sees("earlier visit 1")
-    work_and_finish("finished a batch")
+    work_and_finish("finished a batch", "finish without the puzzles")
     go(f"{home}/finish")
     browser.sees("Completed at")
 
@@ -204,3 +208,112 @@ def test_a_prolific_participant_from_the_link_to_the_payments(
         ["main", "s2", True, 0, 1, "pid1,0.35"],
     ]
     assert rows.active_minutes.between(0, 2).all() and (rows.hourly_pay > 0).all()
+
+
+def test_a_decision_on_someone_who_withdrew_reaches_nobody_else(browser, go, server, config):
+    def try_out(who):
+        page = server.ask(f"{server.join(who)}/writing")[1]
+        server.ask(action(page), QUESTION | {"question": "Which?"})
+
+    try_out("leaver")
+    go(server.researcher)
+    cli.main(["collect", str(config), "--withdraw", "leaver"])
+    try_out("newcomer")
+    browser.driver.find_element("xpath", "//form[.//b='leaver']/button[@value='decline']").click()
+    browser.sees("No such participant")
+    with closing(Store(config.with_suffix(".sqlite"))) as store:
+        assert store.by_link_id("newcomer").approved is None
+
+
+def test_an_untouched_tab_does_not_hide_anothers_draft(browser, go, server):
+    driver, page = browser.driver, f"{server.join('drafts')}/writing"
+    go(page)
+    first = driver.current_window_handle
+    driver.switch_to.new_window("tab")
+    go(page)
+    write(browser, "Written in the second?")
+    driver.close()
+    driver.switch_to.window(first)
+    driver.refresh()
+    assert browser.find("textarea").get_property("value") == "Written in the second?"
+
+
+def test_a_form_cannot_be_used_without_its_script_and_a_slow_save_shows(browser, go, server):
+    page, send = f"{server.join('scriptless')}/writing", browser.driver.execute_cdp_cmd
+    send("Network.enable", {})
+    send("Network.setBlockedURLs", {"urls": ["*forms.js*"]})
+    go(page)
+    browser.sees("please reload")
+    assert not browser.find("textarea").is_displayed()
+    send("Network.setBlockedURLs", {"urls": []})
+    go(page)
+    browser.driver.execute_script("window.fetch = () => new Promise(() => {});")
+    write(browser, "Which?")
+    browser.keys(Keys.ENTER)
+    browser.sees("Saving")
+    go(f"{page}s")
+    browser.sees("Back to your tasks")
+
+
+def test_the_surveys_scale_stays_on_one_line_of_a_small_phone(browser, go, server):
+    page = f"{server.join('small')}/survey"
+    server.ask(action(server.ask(page)[1]), {"education": "School", "scholar": "no"})
+    metrics = {"width": 280, "height": 600, "deviceScaleFactor": 1, "mobile": True}
+    browser.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+    go(page)
+    points = [browser.find(f"[name=rating0][value='{n}']").rect for n in range(5)]
+    assert len({point["y"] for point in points}) == 1 and points[-1]["x"] < 260
+
+
+NGINX = """
+daemon off; master_process off; pid nginx.pid; events {{}}
+http {{
+  access_log off; client_body_temp_path body; proxy_temp_path proxy;
+  fastcgi_temp_path fastcgi; uwsgi_temp_path uwsgi; scgi_temp_path scgi;
+  server {{ listen 127.0.0.1:{outside}; location / {{ proxy_pass http://127.0.0.1:{inside}; }} }}
+}}
+"""
+
+
+@pytest.fixture
+def behind_a_proxy(tmp_path, platform):
+    """The address of a study in which the puzzles open during the second batch."""
+    if not (nginx := shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("nginx is not installed")
+    path = demo.write_study(tmp_path)
+    text = path.read_text().replace("after_examples = 0", "after_examples = 2")
+    path.write_text(text.replace('completion_code = "DEMO-DONE"', f'completion_url = "{platform}"'))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with serving(path) as inner:
+        (tmp_path / "nginx.conf").write_text(NGINX.format(outside=port, inside=inner.port))
+        with subprocess.Popen([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as proxy:
+            yield f"http://127.0.0.1:{port}"
+            proxy.terminate()
+
+
+def test_behind_a_proxy_the_buttons_lead_through_the_puzzles_to_the_code(browser, behind_a_proxy):
+    def press(text):
+        browser.driver.find_element("link text", text).click()
+
+    browser.waits_for(
+        lambda: browser.driver.get(f"{behind_a_proxy}/?id=far") or browser.find("form")
+    )
+    consent(browser)
+    for button in ("Start", "Go on"):
+        press(button)
+        write(browser, "Which?")
+        browser.keys(Keys.ENTER)
+        browser.sees("finished a batch")
+    browser.driver.get(browser.driver.current_url.replace("writing?after=batch", "finish"))
+    browser.fits_a_phone("puzzles-first")
+    press("Go on to the puzzles")
+    for page in ("Page 1 of 2", "Page 2 of 2"):
+        browser.sees(page)
+        for field in browser.driver.find_elements("css selector", "input[type=text]"):
+            field.send_keys("6")
+        browser.keys(Keys.ENTER)
+    browser.sees("done them all")
+    assert browser.driver.current_url.startswith(behind_a_proxy)
+    press("Finish the study")
+    browser.sees("Completed at /done?cc=C0DE")

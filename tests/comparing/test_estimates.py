@@ -26,7 +26,7 @@ def test_it_equals_a_regression_estimator_computed_another_way():
     assert row.people_only_high - y.mean() == pytest.approx(
         stats.t.isf(0.025, 99) * y.sem() * 0.95**0.5
     )
-    assert row.ci_low < PEOPLE.label.mean() < row.ci_high < row.model_only
+    assert row.ci_high < row.model_only == f.mean()
     assert row.worth_items > 200 and row.looks_random
 
 

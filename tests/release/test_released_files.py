@@ -24,7 +24,7 @@ KILLED_MIGRATION = """
 import os, pathlib, sqlite3, sys
 from heurlib.collect import schema
 db = sqlite3.connect(sys.argv[1], isolation_level=None)
-db.set_trace_callback(lambda sql: sql.startswith("INSERT INTO visits") and os.kill(os.getpid(), 9))
+db.set_trace_callback(lambda sql: sql.startswith("UPDATE visits") and os.kill(os.getpid(), 9))
 schema.prepare(db, pathlib.Path(sys.argv[1]))
 """
 
@@ -105,12 +105,14 @@ def test_a_released_database_exports_the_same_and_its_study_goes_on(release, tmp
                 assert server.ask(action(server.ask(f"{home}/{task}")[1]), form)[0] == 200
             open_page = action(server.ask(f"{home}/writing")[1])
     released_heurlib(release, "collect", config, "--export", export, cwd=tmp_path)
+    has_payments = release.name != "b1644c0"
+    if has_payments:
+        released_heurlib(release, "collect", config, "--payments", "old.csv", cwd=tmp_path)
     (export / "examples.mine.csv").write_text("my own table")
     before, database = contents(export, "[!.]*"), config.with_suffix(".sqlite")
     as_released = dump(database)
-    migrates = release.name == "b1644c0"
     killed = subprocess.run([sys.executable, "-c", KILLED_MIGRATION, database])
-    assert killed.returncode == (-9 if migrates else 0)
+    assert killed.returncode == -9
     assert dump(database) == as_released
     cli.main(["collect", str(config), "--export", str(export)])
     after = contents(export, "[!.]*")
@@ -118,7 +120,11 @@ def test_a_released_database_exports_the_same_and_its_study_goes_on(release, tmp
     for name in (name for name in before if before[name] != after[name]):
         old, new = (pd.read_csv(BytesIO(files[name])) for files in (before, after))
         assert old.equals(new.iloc[:, : old.shape[1]]), name  # columns are only added
-    assert [dump(backup) for backup in schema.backups(database)[-1:]] == [as_released] * migrates
+    if has_payments:
+        cli.main(["collect", str(config), "--payments", str(tmp_path / "new.csv")])
+        old, new = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("old", "new"))
+        assert len(old) and old.equals(new.drop(columns="approved"))
+    assert [dump(backup) for backup in schema.backups(database)[-1:]] == [as_released]
     with serving(config) as server:
         assert server.researcher == researcher and "early" in server.ask(researcher)[1]
         assert "DEMO-DONE" in server.ask(f"{home}/finish")[1]

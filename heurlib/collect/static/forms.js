@@ -42,7 +42,10 @@ async function send(url, body, say) {
 // Each tab has a draft of its own. The latest is also kept for when the browser has been closed.
 const STORES = ["sessionStorage", "localStorage"];
 function keepDraft(form, key) {
-  const draft = STORES.map((name) => withStorage(name, (storage) => JSON.parse(storage.getItem(key)))).find(Boolean);
+  const drafts = STORES.map((name) => withStorage(name, (storage) => JSON.parse(storage.getItem(key)))).filter(Boolean);
+  // A tab in which nothing was entered must not hide what another tab has kept.
+  const isEntered = ([name, value]) => value.trim() && form.elements[name] && form.elements[name].type !== "hidden";
+  const draft = drafts.find((each) => Object.entries(each).some(isEntered)) ?? drafts[0];
   for (const [name, value] of Object.entries(draft ?? {})) {
     const field = form.elements[name];
     if (field?.type === "checkbox") field.checked = true;
@@ -74,6 +77,7 @@ for (const form of document.querySelectorAll("form[method=post]")) {
   const url = form.getAttribute("action");
   const say = (text) => (form.querySelector("[role=alert]").textContent = text);
   if ("draft" in form.dataset) keepDraft(form, url);
+  form.hidden = false;
   let button = null;
   form.addEventListener("click", (event) => (button = event.target.closest("button") ?? button));
   form.addEventListener("submit", async (event) => {
@@ -82,6 +86,7 @@ for (const form of document.querySelectorAll("form[method=post]")) {
     const [pressed, focused] = [button, document.activeElement];
     const body = { ...values(form), ...(pressed?.name ? { [pressed.name]: pressed.value } : {}) };
     lock(form, true);
+    say("Saving…");
     const [ok, reply] = await send(url, body, say);
     if (ok && !("decision" in form.dataset)) {
       for (const name of STORES) withStorage(name, (storage) => storage.removeItem(url));
@@ -93,6 +98,9 @@ for (const form of document.querySelectorAll("form[method=post]")) {
     else say(reply.detail);
   });
 }
+
+document.querySelector("#not-ready")?.remove();
+document.querySelector("[data-back]")?.addEventListener("click", () => history.back());
 
 // Skimming: the server gives the passage once, and the question only when the time is up.
 const clock = document.querySelector("[data-seconds]");

@@ -26,6 +26,12 @@ def fingerprint(example: Content) -> str:
     return base.digest(json.dumps([example[field] for field in _FIELDS[1:]]))
 
 
+def wording_digest(example: Content) -> str:
+    """The same for a copy of a question in a file, whatever its id, spacing or options' order."""
+    texts = [example["passage"], example["question"], *example["options"]]
+    return base.digest(json.dumps(sorted(map(base.passage_key, texts))))
+
+
 def is_of(page: Assignment, examples: Mapping[str, Content]) -> bool:
     """Whether a page showed one of these examples, which are by id."""
     example = examples.get(page.content["example_id"])
@@ -43,7 +49,7 @@ def without_question(content: Content) -> Content:
     }
 
 
-def _read_examples(path: Path) -> dict[str, Content]:
+def read_examples(path: Path) -> dict[str, Content]:
     """By a key of their own. Who wrote them does not matter here, so the file need not say."""
     table = files.read(path, own_examples.USUAL_NAMES)
     table = replace(table, cells=table.cells.assign(**{_NOBODY: "-"}))
@@ -64,7 +70,7 @@ class _Judging(Task):
     def __init__(self, settings: config.Labelling, folder: Path) -> None:
         self._count = settings.count
         self._file = (
-            None if settings.examples == "collected" else _read_examples(folder / settings.examples)
+            None if settings.examples == "collected" else read_examples(folder / settings.examples)
         )
 
     def _barred_pages(self, progress: Progress) -> list[Assignment]:
@@ -80,11 +86,12 @@ class _Judging(Task):
         store, counts = progress.store, progress.store.times_assigned(self.name)
         rng = progress.random(f"{self.name} {len(progress.answered(self.name))}")
         keys = self._file or [f"q{n}" for n in store.written_by_others(progress.participant)]
+        withdrawn = store.withdrawn() if self._file else set()
         for key in base.least_assigned_first(keys, counts, rng):
-            if self._file:
-                yield key, self._file[key]
-            else:
+            if not self._file:
                 yield key, as_example(store.page(int(key[1:])))
+            elif wording_digest(self._file[key]) not in withdrawn:
+                yield key, self._file[key]
 
     def draw(self, progress: Progress) -> tuple[str, Content] | None:
         answered = progress.answered(self.name)
@@ -123,6 +130,8 @@ class Skimming(_Judging):
     def check(self, assignment: Assignment, form: Form) -> dict[str, Any]:
         if seconds_left(assignment) or assignment.unseen:
             raise AnswerError("Please read the passage first.")
+        if assignment.content.get("withdrawn"):  # the page is paid, and never exported
+            return {"chosen": "none", "correct": False}
         allowed = [*map(str, range(len(assignment.content["options"]))), "none"]
         chosen = base.choice(form, "chosen", allowed, "an option")
         return {"chosen": chosen, "correct": chosen == str(assignment.content["answer"])}

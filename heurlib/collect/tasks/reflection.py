@@ -1,36 +1,20 @@
 """Reflection tests. The built-in items are model-written, and unvalidated."""
 
-import re
 from pathlib import Path
 from typing import Any
-
-from text_to_num import alpha2digit
 
 from heurlib.collect import config
 from heurlib.collect.store import Assignment, Store
 from heurlib.collect.tasks import base
 from heurlib.collect.tasks.base import Content, Form, Progress, Task
 from heurlib.collect.tasks.fixed_files import filled_column
+from heurlib.collect.tasks.puzzle_scoring import outcome, plain
 from heurlib.inputs import files
 from heurlib.inputs.files import values
 
 OUTCOMES = ["correct", "intuitive", "other"]
 _TESTS = ["numerical", "verbal"]
 _COLUMNS = ["test", "question", "correct", "intuitive"]
-_NUMBER = r"\d+(?:\.\d+)?"
-_WORD = re.compile(r"[^\W\d_]+")
-_FILLER = (
-    "a an the it its s is are was be would there they you i think answer in on at of than before "
-    "st nd rd th"
-)
-# Other ways to write a unit. Each is harmless only if the question uses that unit.
-_UNITS = {
-    "dollar": "dollar dollars bucks usd $",
-    "minute": "minute min mins",
-    "hour": "hour h hr hrs",
-}
-_SYMBOL = re.compile(r"[^\w\s.,;:!?'\"()-]")
-_DOUBT = re.compile(r"\b(not|no|never|or|half|cents?|minus)\b|n't")
 
 
 def read_items(path: Path) -> list[dict[str, str]]:
@@ -41,50 +25,6 @@ def read_items(path: Path) -> list[dict[str, str]]:
     if (unknown := ~items["test"].isin(_TESTS)).any():
         raise table.fault(unknown.idxmax(), columns["test"], "must be numerical or verbal.")
     return [dict(zip(items, row, strict=True)) for row in zip(*items.values(), strict=True)]
-
-
-def _says_more(rest: str, question: str) -> bool:
-    """Whether what stands beside the key could change its meaning: `lost 20`, `360 minutes`."""
-    asked = question.lower().replace("$", "dollar ")
-    units = (
-        word for unit, spellings in _UNITS.items() if unit in asked for word in spellings.split()
-    )
-    harmless = {*_FILLER.split(), *units, *_WORD.findall(asked), *_SYMBOL.findall(asked)}
-    return bool(_DOUBT.search(rest)) or not harmless.issuperset(
-        _WORD.findall(rest) + _SYMBOL.findall(rest)
-    )
-
-
-def _as_number(typed: str, keys: dict[str, list[str]], question: str) -> str:
-    digits = re.sub(r"(?<=\d),(?=\d{3}\b)", "", alpha2digit(typed, "en", threshold=0))
-    signed = re.sub(r"-[\s$]+", "-", digits)
-    numbers = {float(number) for number in re.findall(rf"-?(?:{_NUMBER}|\.\d+)", signed)}
-    if len(numbers) != 1 or _says_more(digits, question) or re.search(r"\b(than|before)\b", digits):
-        return "unclear"
-    return next(
-        (outcome for outcome, accepted in keys.items() if numbers <= set(map(float, accepted))),
-        "other",
-    )
-
-
-def outcome(item: dict[str, str], answer: str) -> str:
-    """`correct`, `intuitive` or `other`; or `unclear`, for the researcher to decide."""
-    typed = values.plain(answer).replace("\u2019", "'")
-    keys = {
-        name: [key.strip() for key in item[name].split("|") if key.strip()] for name in OUTCOMES[:2]
-    }
-    if not typed:
-        return "other"
-    if all(re.fullmatch(_NUMBER, key) for accepted in keys.values() for key in accepted):
-        return _as_number(typed, keys, item["question"])
-    patterns = {
-        name: re.compile(rf"(?<!\w)({'|'.join(map(re.escape, accepted))})(?!\w)")
-        for name, accepted in keys.items()
-    }
-    hits = [name for name, pattern in patterns.items() if pattern.search(typed)]
-    if len(hits) != 1 or _says_more(patterns[hits[0]].sub("", typed), item["question"]):
-        return "unclear"
-    return hits[0]
 
 
 class Reflection(Task):
@@ -125,15 +65,32 @@ class Reflection(Task):
         }
 
 
-def scored_answers(store: Store) -> list[dict[str, Any]]:
-    """Every answer with its outcome; the researcher's ruling, where there is one."""
-    rulings = store.rulings()
+def given_answers(store: Store) -> list[dict[str, Any]]:
+    """Every answer as it was `typed`, with its puzzle."""
     return [
-        item
-        | {"participant": a.participant, "assignment": a.number, "place": at, "typed": typed}
-        | {"outcome": rulings.get((a.number, at)) or outcome(item, typed)}
+        item | {"participant": a.participant, "assignment": a.number, "place": at, "typed": typed}
         for a in store.answered(Reflection.name)
         for at, (item, typed) in enumerate(
             zip(a.content["puzzles"], (a.answer or {})["typed"], strict=True)
         )
+    ]
+
+
+def same_answer(answer: dict[str, Any]) -> tuple[str, str]:
+    """Equal for answers to one puzzle that differ only in case, accents, spaces or a full stop."""
+    return answer["question"], plain(answer["typed"])
+
+
+def scored_answers(store: Store) -> list[dict[str, Any]]:
+    """Every answer with its outcome: the ruling on it or on the same answer, if there is one."""
+    answers = {(a["assignment"], a["place"]): a for a in given_answers(store)}
+    own = store.rulings()
+    shared = {
+        same_answer(answers[at]): ruled
+        for at, ruled in store.rulings(only_shared=True).items()
+        if at in answers
+    }
+    return [
+        a | {"outcome": own.get(at) or shared.get(same_answer(a)) or outcome(a, a["typed"])}
+        for at, a in answers.items()
     ]

@@ -1,10 +1,11 @@
 """Writing a question about a passage, after a qualification round."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
 from heurlib.collect import config
-from heurlib.collect.store import Assignment, Store
+from heurlib.collect.store import Assignment, Participant, Store
 from heurlib.collect.tasks import base
 from heurlib.collect.tasks.base import AnswerError, Content, Form, Progress, Task
 from heurlib.collect.tasks.fixed_files import filled_column
@@ -29,6 +30,15 @@ def read_passages(path: Path, settings: config.Writing) -> list[str]:
     return list(passages.unique())
 
 
+def awaits_approval(
+    person: Participant, answered: list[Assignment], settings: config.Writing
+) -> bool:
+    """Whoever has done the trial round that they were given waits, even if it has since grown."""
+    trials = [page for page in answered if page.content["qualification"]]
+    is_done = len(trials) >= settings.qualification or any(page.content["last"] for page in trials)
+    return person.approved is None and settings.qualification > 0 and is_done
+
+
 class Writing(Task):
     name, title, template = "writing", "Write questions", "writing.html.j2"
 
@@ -39,6 +49,12 @@ class Writing(Task):
         }
         self._key_of = {plain: base.digest(passage) for plain, passage in distinct.items()}
         self._passages = {base.digest(passage): passage for passage in distinct.values()}
+        if len(distinct) <= settings.qualification:
+            print(
+                f"Warning: {settings.passages} has {len(distinct)} passages, and a trial round "
+                f"takes {settings.qualification}. Nobody writes twice on one, so add more.",
+                file=sys.stderr,
+            )
 
     def _counts(self, progress: Progress) -> tuple[int, int]:
         """Questions written to qualify, and after that."""
@@ -49,10 +65,8 @@ class Writing(Task):
         return progress.participant.approved is None and self._settings.qualification > 0
 
     def closed(self, progress: Progress) -> str:
-        trial, written = self._counts(progress)
-        if progress.participant.approved == 0:
-            return "Thank you for your trial questions. We will not need more of them."
-        if self._qualifying(progress) and trial >= self._settings.qualification:
+        _, written = self._counts(progress)
+        if awaits_approval(progress.participant, progress.answered(self.name), self._settings):
             return "Your trial questions are waiting for review. Come back later with your link."
         most = self._settings.batch_size * self._settings.max_batches
         return "You have written as many questions as we ask of anyone." if written >= most else ""
