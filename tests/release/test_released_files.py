@@ -20,6 +20,13 @@ from heurlib.runs.folder import RunFolder
 
 DEMO = ["run", "--study", "demo", "-p", "resamples", 100]
 
+# Columns are only added, and only these have other values. Intervals of agreement also resample
+# items. A writer's verdict also rests on the solvers and on repeats, and the splits follow it.
+REVISED = {
+    "audit": ["verdict", "reasons", "challenge_split", "random_split"],
+    "compare": ["ci_low", "ci_high", "reason"],
+}
+
 KILLED_MIGRATION = """
 import os, pathlib, sqlite3, sys
 from heurlib.collect import schema
@@ -77,13 +84,12 @@ def test_a_released_result_is_replaced_by_an_equal_one_beside_the_users_files(
     aside = {name: after.pop(name) for name in list(after) if name.parts[0] == "moved-aside"}
     assert aside[Path("moved-aside/changed-1/report.html")] == b"changed by the user"
     assert after.keys() >= before.keys()
-    for name in (name for name in before if name.suffix != ".html" and before[name] != after[name]):
+    for name in (name for name in before if name.suffix == ".csv" and before[name] != after[name]):
         old, new = (pd.read_csv(BytesIO(files[name])) for files in (before, after))
-        # The first release quoted other seconds in a reason than its table had.
-        old, new = (t.replace(r"Works fast: [^.]*", "Works fast", regex=True) for t in (old, new))
-        # Columns are only added. The intervals of agreement come from other random draws.
-        same = old.columns.drop(["ci_low", "ci_high"], errors="ignore")
+        same = old.columns.drop(REVISED[tool], errors="ignore")
         assert list(new)[: old.shape[1]] == list(old) and old[same].equals(new[same]), name
+        if name.stem == "annotators":
+            assert set(new.verdict[old.verdict == "high"]) == {"high"}
     assert "<h1>" in (out / "report.html").read_text("utf-8")
 
 
