@@ -121,7 +121,7 @@ def write_three_ways(browser):
     browser.sees("You have finished a batch")
     browser.fits_a_phone("batch")
     browser.find("main .button").click()
-    browser.sees("Batch 2, question 1")
+    browser.sees("Short puzzles")
     return elapsed
 
 
@@ -157,7 +157,6 @@ def test_every_task_and_then_every_analysis(browser, tmp_path):
         driver.get(f"{home}/writing")
         elapsed = write_three_ways(browser)
 
-        driver.get(f"{home}/reflection")
         browser.fits_a_phone("reflection")
         browser.find("[name=answer0]").send_keys(
             "twenty-five\t60\t29\t6\t23\t$20\tless", Keys.ENTER
