@@ -53,7 +53,7 @@ def _of_lone_pool(pool: Any) -> Headline:
         "one pool",
         f"Its alpha is {number(pool.alpha)}, and its consensus has a reliability of "
         f"{number(pool.reliability)}. An item has {pool.ratings / pool.rated:.1f} raters, and "
-        f"needs {pool.needed:,.0f} for an error of {pool.error:.2g}.",
+        f"needs {pool.needed:,.0f} for an error of {pool.error:.2g} in that one item.",
     )
 
 
