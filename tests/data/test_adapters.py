@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from heurlib import HeurlibError
-from heurlib.data import cascading_biases, sugawara
+from heurlib.data import cascading_biases, sugawara, written_set, written_sets
 
 RECORD = {
     "question_id": "wiki_1_plain_0",
@@ -61,3 +61,31 @@ def test_glued_labels_are_taken_apart(tmp_path):
         ["a", "word_matching"],
         ["b", "ambiguous"],
     ]
+
+
+def test_each_of_a_storys_questions_gets_its_own_options_and_answer(tmp_path):
+    asked = [[f"one: Who is {n}?", *(f"{n}{letter}" for letter in "abcd")] for n in range(4)]
+    cells = ["s.0", "Author: 07;Work Time(s): 80", r"Owls hunt.\newlineMice hide."]
+    (tmp_path / "s.tsv").write_text("\t".join([*cells, *(c for row in asked for c in row)]))
+    (tmp_path / "s.ans").write_text("D\tA\tB\tC")
+    rows = written_sets.read_mctest(tmp_path / "s.ans", tmp_path / "s.tsv")
+    assert [row.options[row.answer] for row in rows.itertuples()] == ["0d", "1a", "2b", "3c"]
+    assert rows.iloc[3][["annotator_id", "passage", "question", "seconds"]].tolist() == [
+        "07",
+        "Owls hunt. Mice hide.",
+        "Who is 3?",
+        20,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "examples"),
+    [("nangia_crowd", 1600), ("mctest", 2640), ("openbookqa", 4957), ("semi_automatic_nli", 2740)],
+)
+def test_a_written_set_is_read_whole(published, name, examples):
+    assert written_set(name).example_id.nunique() == examples
+
+
+def test_nangias_validators_and_models_are_compared_with_the_same_answer(published):
+    # One count starts at 0 and the other at 1. Off by one, either share would fall below chance.
+    assert (written_set("nangia_baseline")[["confirmed", "full_models"]].mean() > 0.7).all()

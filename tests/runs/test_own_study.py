@@ -16,7 +16,7 @@ def run(tmp_path, *flags):
     assert (done.returncode, done.stderr) == (0, "")
     folder = tmp_path / "reports" / "my {batch}-quick"
     steps = json.loads((folder / "manifest.json").read_text())["steps"]
-    assert len(steps) >= 8 and set(pd.read_csv(folder / "scorecard.csv").verdict) == {"not_run"}
+    assert set(pd.read_csv(folder / "scorecard.csv").verdict) == {"not_run"}
     return folder, [n for n, step in steps.items() if "Skipped" in "".join(step["findings"])]
 
 
@@ -52,3 +52,17 @@ def test_a_bare_file_skips_what_it_cannot_answer(tmp_path):
     assert skipped == ["03", "04", "05", "07", "08", "09", "10"]
     page = (folder / "03_crt_validation.html").read_text("utf-8")
     assert "--scores FILE" in page and "Stars and labels" not in page and "SystemExit" not in page
+
+
+def test_a_file_with_classes_is_judged_by_a_model_of_the_written_text(tmp_path):
+    examples = simulate(annotators=16).examples[["annotator_id", "passage", "question"]]
+    label = pd.Series(["neutral", "contradiction"]).sample(
+        len(examples), replace=True, random_state=0
+    )
+    giveaway = label.map({"neutral": " Perhaps.", "contradiction": " Never."}).to_numpy()
+    examples.assign(question=examples.question + giveaway, label=label.to_numpy()).to_csv(
+        tmp_path / "my {batch}.csv", index=False
+    )
+    folder, skipped = run(tmp_path, "--only", "1,2,4")
+    accuracies = pd.read_csv(folder / "tables/04_accuracies.csv")
+    assert skipped == [] and len(accuracies) == 1 and accuracies.estimate.item() > 90

@@ -79,6 +79,16 @@ def test_the_gap_within_passages_is_that_of_a_regression_with_a_term_for_each(ru
     assert found["passages held fixed"] == pytest.approx(100 * slope)
 
 
+def test_the_pooled_gap_is_that_of_a_weighted_regression_on_the_sets(run):
+    gaps = pd.read_csv(run / "tables/10_gaps.csv", index_col="set").query("test == 'on all work'")
+    sets, pooled = gaps.drop("pooled"), gaps.loc["pooled"]
+    errors = np.hypot((sets.ci_high - sets.ci_low) / 3.92, pooled.tau)
+    mean, variance = np.polyfit(range(len(sets)), sets.estimate, 0, w=1 / errors, cov=True)
+    assert len(sets) == 6 and pooled.estimate == pytest.approx(mean.item(), abs=0.01)
+    # 2.571 is Student's t for five degrees of freedom.
+    assert pooled.ci_high - pooled.estimate >= 2.57 * np.sqrt(variance.item())
+
+
 def test_the_relatedness_algorithms_reach_their_targets_out_of_fold(run):
     found = pd.read_csv(run / "tables/09_table4.csv").set_index("algorithm")
     assert (
@@ -105,14 +115,14 @@ def test_what_is_published_holds_nothing_of_the_data_sets(run, tmp_path):
 
 
 def test_a_missing_set_skips_only_what_needs_it(run, real_data, tmp_path):
-    data, missing = tmp_path / "data", ["wikispeedia", "popquorn", "nangia2021"]
+    data, missing = tmp_path / "data", ["wikispeedia", "popquorn", "nangia2021", "openbookqa"]
     shutil.copytree(real_data, data, ignore=lambda *_: [*missing, "fasttext", "fits"])
     folder = shutil.copytree(run, tmp_path / "reports" / "paper-quick")
     done = heurlib_here(
-        "run", "--only", "01,08,09", "-p", "resamples", 200, cwd=tmp_path, data=data
+        "run", "--only", "01,08,09,10", "-p", "resamples", 200, cwd=tmp_path, data=data
     )
     assert done.returncode == 0, done.stderr
-    assert "SIMULATED" not in done.stdout and "missing in 01, 08, 09" in done.stdout
+    assert "SIMULATED" not in done.stdout and "missing in 01, 08, 09, 10" in done.stdout
     before, after = (pd.read_csv(f / "scorecard.csv", index_col="id") for f in (run, folder))
     algorithms = after.index.str.match(r"ts\.(table4|psychology)") & before.reproduced.notna()
     assert algorithms.any() and set(after.verdict[algorithms]) == {"not_run"}
@@ -121,7 +131,11 @@ def test_a_missing_set_skips_only_what_needs_it(run, real_data, tmp_path):
     kept = ~algorithms & ~after.index.str.match(r"cb\.(accuracy|fig4|table2)")
     assert after.verdict[kept].equals(before.verdict[kept])
     front = (folder / "index.html").read_text("utf-8")
-    assert all(f"could not get <code>{name}</code>" in front for name in missing)
+    assert all(re.search(f"could not get .*<code>{name}</code>", front) for name in missing)
     assert not list(folder.glob("tables/09_*"))
+    whole, rest = (pd.read_csv(f / "tables/10_gaps.csv", index_col="set") for f in (run, folder))
+    sets = ["MCTest", "Entailment"]
+    assert list(rest.index.unique()) == [*sets, "pooled"]
+    assert rest.estimate[sets].equals(whole.estimate[sets])
     with pytest.raises(HeurlibError, match="not a complete"):
         publish(RunFolder(folder), tmp_path / "published")

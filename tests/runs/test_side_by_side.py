@@ -56,6 +56,14 @@ def test_a_users_notebook_an_edited_one_and_one_that_trains_keep_their_place(tmp
     assert found["08"] == {"04", "07"}
 
 
+def test_a_users_notebook_keeps_a_number_that_one_of_ours_took_later(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_notebook(
+        shutil.copytree(places.shipped_notebooks(), tmp_path / "notebooks") / "10_x.ipynb"
+    )
+    assert [path.stem for path in pipeline.declarations(["10"])] == ["10_x", "00_overview"]
+
+
 @pytest.fixture
 def as_shipped(tmp_path, monkeypatch):
     """A project whose notebooks pass for heurlib's own, on two cores."""
