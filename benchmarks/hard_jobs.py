@@ -170,6 +170,30 @@ def later_items_are_harder(rng: Random) -> Job:
     )
 
 
+def a_poor_checker_of_everyone(rng: Random) -> Job:
+    truth = rng.integers(4, size=600)
+    first = thinned(rng, team("w", 6, lambda: noisy(rng, truth, 0.93, 4)), 1)
+    return job(truth, first, team("bad", 1, lambda: noisy(rng, truth, 0.55, 4)))
+
+
+def a_poor_checker_with_gold(rng: Random) -> Job:
+    made = a_poor_checker_of_everyone(rng)
+    return job(made.truth, made.labels, gold=as_gold(made.truth)[::8])
+
+
+def a_poor_checker_on_a_scale(rng: Random) -> Job:
+    truth = rng.integers(1, 6, 600)
+    first = thinned(rng, team("w", 6, lambda: rated(rng, truth, 0.4)), 1)
+    return job(truth, first, team("bad", 1, lambda: rated(rng, truth, 1.5)), scale=["1", "5"])
+
+
+def an_expert_who_breaks_ties(rng: Random) -> Job:
+    truth = rng.integers(2, size=800)
+    pairs = thinned(rng, team("w", 6, lambda: noisy(rng, truth, 0.85)), 2)
+    is_split = (pairs.groupby("item").label.nunique() > 1).to_numpy()
+    return job(truth, pairs, team("expert", 1, lambda: noisy(rng, truth, 0.99), is_split))
+
+
 # Each job, with the least share of its bad workers that a good audit would flag.
 JOBS: dict[Callable[[Random], Job], float] = {
     three_teams_with_a_class_each: 0,
@@ -189,6 +213,10 @@ JOBS: dict[Callable[[Random], Job], float] = {
     a_strict_and_a_lenient_group: 0,
     a_group_of_guessers: 0.8,
     later_items_are_harder: 0,
+    a_poor_checker_of_everyone: 0,
+    a_poor_checker_with_gold: 0.8,
+    a_poor_checker_on_a_scale: 0,
+    an_expert_who_breaks_ties: 0,
 }
 
 

@@ -48,8 +48,8 @@ def named_together(names: pd.Index) -> str:
 
 def _against_chance(votes: Votes, found: premises.Agreement) -> str:
     return (
-        f"{disagreement(votes, found.differ)} on {found.items:,} items, and shuffled labels "
-        f"would differ {disagreement(votes, found.chance)}"
+        f"{disagreement(votes, found.differ)} on {found.items:,} items, and with each person's "
+        f"labels shuffled they would differ {disagreement(votes, found.chance)}"
     )
 
 
@@ -118,7 +118,7 @@ def examine(
         on_pool = [
             "The annotators agree no better than chance. Two of them differ "
             f"{_against_chance(votes, pool)}. Do not use labels that have no gold. Most may have "
-            "guessed, the task may be unclear, or the items may hardly differ. "
+            "guessed, the task may be unclear, or each person's items may hardly differ. "
             + ("Only the gold tells them apart." if can_judge else "Nobody is judged.")
         ]
     width = reading.width(rows.label)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from heurlib.auditing.footing import Footing
-from heurlib.raters import skill
+from heurlib.raters import designs, skill
 from heurlib.raters.aggregation import Consensus
 from heurlib.raters.ordered import WeightedMeans
 from heurlib.raters.votes import Mask, Votes
@@ -14,6 +14,7 @@ from heurlib.stats import Floats
 
 # Under this confidence, an item needs another label.
 SURE_ENOUGH = 0.8
+_GOLD_THAT_PICKS_A_SIDE = 30
 _SHIFTS_SHOWN = 3
 
 
@@ -57,22 +58,21 @@ def _by_vote(footing: Footing, votes: Votes) -> Estimates:
     return Estimates(np.where(is_gold, votes.gold, label), np.where(is_gold, 1, confidence), n[:0])
 
 
-def _is_deadlocked(votes: Votes) -> Mask:
-    """The items disputed by two workers whom nobody else checks. No model can pick one."""
-    rows = pd.DataFrame({"item": votes.item, "value": votes.value, "partner": votes.partner})
-    rows = rows.iloc[votes.checked]
-    partners = rows.partner.groupby(votes.worker[votes.checked]).transform("nunique")
-    closed = rows[(partners == 1) & (rows.partner >= 0)].groupby("item").value.nunique()
-    return np.isin(np.arange(len(votes.gold)), closed.index[closed > 1])
+def _is_beyond_the_models(votes: Votes) -> Mask:
+    """The items that a team's two sides dispute, or that a tie-breaker settled."""
+    rows = designs.on_two_sides(votes)
+    labels = pd.Series(votes.value[rows]).groupby(votes.item[rows]).nunique()
+    items = np.union1d(labels.index[labels > 1], votes.item[designs.breaks_ties(votes)])
+    return np.isin(np.arange(len(votes.gold)), items)
 
 
 def estimate(footing: Footing, votes: Votes) -> Estimates:
     plain = _by_vote(footing, votes)
     if footing.by_vote:
         return plain
-    found = by_model(footing, votes)
-    is_open = _is_deadlocked(votes) & (votes.classes > 0)
-    label = np.where(is_open, plain.label, found.label)
+    found, is_open = by_model(footing, votes), _is_beyond_the_models(votes)
+    has_gold = np.isfinite(votes.gold).sum() >= _GOLD_THAT_PICKS_A_SIDE
+    label = np.where(is_open & ~has_gold, plain.label, found.label)
     return Estimates(label, np.where(is_open, plain.confidence, found.confidence), found.error)
 
 

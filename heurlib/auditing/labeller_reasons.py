@@ -75,6 +75,17 @@ class Reasons:
     def _in_doubt(self, worker: int) -> str:
         """For someone who would be flagged or cleared, if the design could tell."""
         row = self._table.loc[worker]
+        if row.breaks_ties:
+            return (
+                "The others are split on nearly all of their items, as for a tie-breaker, so "
+                "nothing checks them there. Add gold for some of those items."
+            )
+        if row.on_a_side:
+            return (
+                f"{self._record(worker)} Their items pair one side of a team with the other, such "
+                "as a checker with those checked, so the fault could lie with either side. Have a "
+                "third person label a random sample of these items, or add gold."
+            )
         if row.is_below and not row.compared:
             return (
                 f"{self._record(worker)} Too few others labelled these to tell whether the fault "
@@ -141,6 +152,7 @@ class Reasons:
             is_held_back = table.is_below | (
                 table.is_fine & (table.is_far_behind | ~table.does_follow)
             )
+            is_held_back |= table.on_a_side | table.breaks_ties
             behind = table.index[is_high & table.is_below & table.is_behind]
             guessing = table.index[is_high & table.is_guessing & ~is_explained]
             in_doubt = table.index[(verdict == "unclear") & is_held_back & ~table.in_bloc]

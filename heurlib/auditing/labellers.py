@@ -6,7 +6,7 @@ from scipy.stats import norm
 
 from heurlib.auditing import labeller_reasons, pooling
 from heurlib.auditing.footing import Footing
-from heurlib.raters import peers, skill
+from heurlib.raters import designs, peers, skill
 from heurlib.stats import Floats
 
 # To be cleared, a worker's labels must follow the items with this z-score.
@@ -28,19 +28,33 @@ def _errors(checked: pd.DataFrame, margin: float, usual: pd.Index, seed: int) ->
     return level.clip(lower=0).assign(p_below=norm.cdf(beyond), p_luck=0.0)
 
 
+def _is_disputed_across_sides(footing: Footing, checked: pd.DataFrame) -> pd.Series:
+    """The labels of workers whose gap to the other side would be past the margin, if all theirs."""
+    votes, gap = footing.judged, (checked.label - checked.best).abs()
+    gap = gap.clip(upper=1) if votes.classes else gap / footing.width
+    gap = gap.where(designs.on_two_sides(votes)[checked.index])
+    return gap.notna() & (gap.groupby(checked.worker).transform("mean") > skill.MARGIN)
+
+
 def _evidence(
     footing: Footing, checked: pd.DataFrame, error: Floats, min_labels: int, seed: int
 ) -> pd.DataFrame:
     """A row per worker: their standing among their peers, and against the median worker."""
     votes, n = footing.judged, checked.groupby("worker").size()
-    table = peers.standing(votes, checked).assign(n_checked=n, has_enough=n >= min_labels)
+    table = peers.standing(votes, checked).assign(has_enough=n >= min_labels)
     table["in_bloc"] = (np.bincount(votes.bloc)[votes.bloc] > 1)[table.index]
-    is_judged = n >= min(min_labels, n.max())
+    is_across = _is_disputed_across_sides(footing, checked)
+    is_tie = pd.Series(designs.breaks_ties(votes)[checked.index], checked.index)
+    has_others = (~is_across).groupby(checked.worker).transform("sum") >= min_labels
+    # Labels that cannot tell stay out of the estimate, unless nobody has any others.
+    is_telling = ~(is_tie | (is_across & has_others))
+    rows = checked.assign(error=error)[is_telling | ~is_telling.any()]
+    table["n_checked"] = rows.groupby("worker").size().reindex(table.index, fill_value=0)
+    table["on_a_side"] = (is_across & ~has_others).groupby(checked.worker).any()
+    table["breaks_ties"] = is_tie.groupby(checked.worker).any()
+    is_judged = table.n_checked >= min(min_labels, table.n_checked.max())
     is_sound = is_judged & ~table.is_guessing & ~table.in_bloc
-    usual, rows = (
-        table.index[is_sound if is_sound.any() else is_judged],
-        checked.assign(error=error),
-    )
+    usual = table.index[is_sound if is_sound.any() else is_judged]
     if votes.classes:
         table = table.join(skill.accuracies(1 - rows.error, rows.worker, usual, seed))
     else:
@@ -58,7 +72,8 @@ def _verdicts(footing: Footing, table: pd.DataFrame) -> np.ndarray:
     # Where one class is most of the data, ignoring the items costs little accuracy.
     is_high = (table.is_below & table.is_behind) | table.is_guessing | table.gives_one_label
     # In an easy batch, a poor worker can pass for a usual one.
-    is_low = table.is_fine & table.does_follow & ~table.is_far_behind & ~table.in_bloc
+    is_low = table.is_fine & table.does_follow & ~table.is_far_behind
+    is_low &= ~(table.in_bloc | table.on_a_side | table.breaks_ties)
     return np.select(
         [~table.has_enough, can_judge & is_high, can_judge & is_low & (people > 1)],
         ["too_few", "high", "low"],

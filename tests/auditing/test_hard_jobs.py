@@ -45,6 +45,22 @@ def test_a_team_that_nobody_else_checks_is_told_what_would_settle_it():
     assert team.reasons.str.contains("people from the rest of the pool").any()
 
 
+def test_a_checker_of_everyone_settles_no_dispute_until_a_third_person_labels_a_sample():
+    made, found = audited(hard_jobs.a_poor_checker_of_everyone)
+    assert found.annotators.reasons.str.contains("Have a third person label").all()
+    assert found.items.needs_label.equals(found.items.majority.isna())
+    sample = hard_jobs.team("third", 1, lambda: made.truth, slice(None, None, 6))
+    verdicts = heurlib.audit(pd.concat([made.labels, sample])).annotators
+    assert list(verdicts.annotator_id[verdicts.verdict == "high"]) == ["bad0"]
+
+
+def test_a_tie_breaker_gets_no_accuracy_and_is_not_overruled():
+    found = audited(hard_jobs.an_expert_who_breaks_ties)[1]
+    expert = found.annotators.set_index("annotator_id").loc["expert0"]
+    assert np.isnan(expert.accuracy) and "tie-breaker" in expert.reasons
+    assert not found.items.differs_majority.any() and ">nan" not in found._repr_html_()
+
+
 def test_the_counts_in_a_reason_and_the_votes_are_the_files():
     made = hard_jobs.guessers_who_know_the_shares(np.random.default_rng(0))
     rows = made.labels.assign(label=made.labels.label.mask(made.labels.worker == "bad0", 0))
