@@ -7,6 +7,7 @@ from pathlib import Path
 from heurlib.collect import config, export, payments, schema
 from heurlib.collect.store import Participant, Store
 from heurlib.collect.tasks import judging
+from heurlib.collect.tasks.reflection import scored_answers
 from heurlib.collect.tasks.writing import written_examples
 from heurlib.errors import HeurlibError
 from heurlib.report import output, tables
@@ -20,15 +21,35 @@ def _opened(database: Path) -> closing[Store]:
     return closing(Store(database))
 
 
+def _cautions(store: Store) -> list[str]:
+    """What the export holds or lacks because of the researcher's decisions."""
+    writers = {page.participant for page, _ in written_examples(store)}
+    declined = [
+        p.pseudonym for p in store.participants() if p.approved == 0 and p.number in writers
+    ]
+    unclear = sum(answer["outcome"] == "unclear" for answer in scored_answers(store))
+    lines = []
+    if declined:
+        lines.append(f"It has questions by people whom you declined: {', '.join(declined)}.")
+    if unclear:
+        lines.append(
+            f"Puzzle answers for you to decide: {unclear:,}. Their tests have no score yet."
+        )
+    return lines
+
+
 def export_to(database: Path, folder: Path) -> None:
     """Write the collected work to `folder`, replacing an earlier export."""
     target = output.OutputFolder(folder, "collect")
     with _opened(database) as store, target.writing(target.ours, [database]) as scratch:
         names = export.write(store, scratch)
         tables.note_exact_copies(scratch)
+        cautions = _cautions(store)
     print(f"Wrote {', '.join(names) or 'nothing, as nothing is collected yet,'} to {folder}")
     if "survey_ledger.csv" in names and "ratings.csv" not in names:
         print("There is no ratings.csv, as cleaning kept no rating: survey_ledger.csv says why.")
+    for caution in cautions:
+        print(caution)
 
 
 def write_payments(database: Path, study_file: Path, path: Path) -> None:
@@ -117,4 +138,4 @@ def withdraw(database: Path, study_file: Path, who: str) -> None:
             *map(str, schema.backups(database)),
         ]
     print(f"Erased from {database}. They may still be in: {'; '.join(elsewhere)}.")
-    print("Export again, and delete the rest.")
+    print("Export again. Delete the other copies, or remove their rows from those that you need.")

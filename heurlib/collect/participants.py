@@ -51,6 +51,7 @@ def routes(study: Study, store: Store) -> APIRouter:
                 for t in study.tasks.values()
             ],
             may_finish=study.may_finish(progress),
+            finishing_is_final=any(v.session_id and not v.completion for v in progress.visits[-1:]),
             earlier=[visit for visit in progress.visits[:-1] if visit.completion],
         )
 

@@ -53,6 +53,17 @@ def exported(name):
     return pd.read_csv(f"out/{name}.csv")
 
 
+def test_the_export_names_a_writer_who_was_declined_after_their_work(tmp_path, capsys):
+    with running(tmp_path, WRITING) as do:
+        for who in ("ann", "bob"):
+            do(who, "writing", QUESTION | {"question": "Who?"})
+        ann, bob = do.store.participants()
+        do.store.approve(ann.number, False)
+    cli.main(["collect", "s.toml", "--export", "out"])
+    said = capsys.readouterr().out
+    assert ann.pseudonym in said and bob.pseudonym not in said
+
+
 def test_a_files_ids_never_meet_those_of_collected_questions(tmp_path):
     QUESTIONS.assign(id=["q1", "q2", "q3"]).to_csv("questions.csv", index=False)
     with running(tmp_path, WRITING, LABELLING.format(3)) as do:

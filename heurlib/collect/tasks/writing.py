@@ -67,7 +67,7 @@ class Writing(Task):
     def closed(self, progress: Progress) -> str:
         _, written = self._counts(progress)
         if awaits_approval(progress.participant, progress.answered(self.name), self._settings):
-            return "Your trial questions are waiting for review. Come back later with your link."
+            return "Your trial questions are waiting for review. You can finish for now."
         most = self._settings.batch_size * self._settings.max_batches
         return "You have written as many questions as we ask of anyone." if written >= most else ""
 
