@@ -101,7 +101,7 @@ def _looks_random(model: pd.Series, is_drawn: np.ndarray, is_classes: bool) -> b
     return bool(min(p) >= _UNLIKE_LEVEL)
 
 
-def _told(rows: pd.DataFrame, error: float, strangers: int) -> str:
+def _told(rows: pd.DataFrame, error: float, strangers: int, skipped: int) -> str:
     first, more = rows.iloc[0], rows.more_items.max()
     largest = rows.sort_values("estimate", ascending=False)[:_QUANTITIES_TOLD].to_dict("records")
     figures = "; ".join(
@@ -119,19 +119,25 @@ def _told(rows: pd.DataFrame, error: float, strangers: int) -> str:
     ]
     if not first.looks_random:
         sentences.append(
-            "They seem not to be: the candidate labels them clearly otherwise than the rest. "
-            "Do not publish this. Draw a new random sample."
+            "They seem not to be: the candidate's labels on them clearly differ from those on the "
+            "rest. Do not publish this. Draw a new random sample."
+        )
+    if skipped:
+        sentences.append(
+            f"Beware: it has no label for {skipped:,} of people's items. The estimate does not "
+            "cover the items that it skips, which may be unlike the rest."
         )
     if strangers:
         sentences.append(
             f"It gave {strangers:,} items a class that no person gave, which has no row."
         )
     if more:
+        aim = "an interval" if first.people_items < FEWEST_ITEMS else f"an error of {error:.2g}"
         sentences.append(
-            f"For an error of {error:.2g}, people must label about {more:,} more items. "
+            f"For {aim}, people must label about {more:,} more items. "
             "to_label.csv has a random draw of them."
         )
-    elif (rows.note == "").all():
+    elif first.looks_random and (rows.note == "").all():
         sentences.append(f"The error is within {error:.2g}. Ask for a smaller one with --error.")
     return " ".join(sentences)
 
@@ -168,10 +174,15 @@ def correct(
                 pool=pool,
                 looks_random=_looks_random(model, is_drawn, reading.is_classes),
             )
+            # More items do not mend a biased sample.
+            table["more_items"] *= table.looks_random
             drawn = np.random.default_rng(settings.seed).permutation(model.index[~is_drawn])
             to_label += [(item, name, pool) for item in drawn[: table.more_items.max()]]
             found += table.to_dict("records")
-            reason = _told(table, settings.error, (model < 0).sum() * reading.is_classes)
+            strangers = (model < 0).sum() * reading.is_classes
+            reason = _told(
+                table, settings.error, strangers, rows.item_id.nunique() - is_drawn.sum()
+            )
             verdict = "corrected estimate" if table.looks_random.all() else "doubtful estimate"
             headlines.append(Headline(f"{pool}, helped by {name}", verdict, reason))
     return {

@@ -85,7 +85,7 @@ def _verdict(test: dict[str, Any], recall: pd.DataFrame) -> tuple[str, str]:
             f"With an allowance of {test['allowance']:g}, the published test shows it to be as "
             f"good as {round(test['winning_rate'] * test['people'])} of {test['people']} people; "
             f"it needs half. On {test['advantage']:.0%} of a person's items it matches the others "
-            "at least as well."
+            "at least as well as that person does."
         ]
     if verdict == "passes":
         verdict, why = _guarded(test, recall)
@@ -114,6 +114,12 @@ def _tested(
     # On a longer scale the next point is nearly right, and kappa already weighs that.
     has_classes = reading.is_classes or len(recall) == 2
     test["verdict"], test["reason"] = _verdict(test, recall if has_classes else recall[:0])
+    low, high = people.rating.min(), people.rating.max()
+    if not reading.is_classes and candidate.between(low, high).mean() < 0.5:
+        test["reason"] += (
+            f" Beware: most of its ratings lie outside people's, {low:g} to {high:g}. If it used "
+            "another scale, convert them."
+        )
     return test, recall
 
 

@@ -43,6 +43,14 @@ def test_the_interval_holds_the_truth_and_a_useless_judge_does_no_harm(accuracy)
     ).sum()
 
 
+def test_a_judge_that_skips_items_or_uses_another_scale_is_pointed_out():
+    choosy = heurlib.compare(SAMPLE, candidates=JUDGE[TRUTH > 2])
+    assert f"no label for {(TRUTH[:100] <= 2).sum()} of people's items" in str(choosy)
+    assert "another scale" not in str(choosy)
+    stretched = heurlib.compare(SAMPLE, candidates=JUDGE.assign(label=20 * JUDGE.label))
+    assert "another scale" in stretched.stand_ins.reason[0]
+
+
 def test_labelling_the_drawn_items_reaches_about_the_error_asked_for():
     first = heurlib.compare(SAMPLE, candidates=JUDGE, error=0.06)
     drawn = first.to_label.item_id.astype(int)
@@ -58,6 +66,7 @@ def test_items_that_were_picked_are_doubted_and_one_person_is_enough():
     ]
     found = heurlib.compare(picked, candidates=JUDGE)
     assert "doubtful estimate" in str(found) and not found.estimates.looks_random[0]
+    assert found.to_label.empty
 
 
 def test_too_few_items_or_a_rare_class_get_no_interval():

@@ -97,14 +97,14 @@ def split(
                 raise rows.fault(
                     theirs.index[0], own, f"is none of {listing(names)}. Spell it alike."
                 )
-            side_tables.append(
-                rows := rows.without(theirs.isna(), f"people gave no label for its {own}")
-            )
+            unknown = listing(values.names(rows.cells[own])[theirs.isna()].unique(), 5)
+            rows = rows.without(theirs.isna(), f"people gave no label for its {own}: {unknown}")
+            side_tables.append(rows)
             divided = _divided(rows, own, theirs)
         elif items.duplicated().any():
             raise HeurlibError(
                 f"{rows.source} has no column '{column}', so it does not say which {column} its "
-                "labels are for. Add that column."
+                f"labels are for. Give it that column, and a row for each item and {column}."
             )
         else:
             divided = dict.fromkeys(mains, rows)
