@@ -3,6 +3,7 @@
 import argparse
 import errno
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -203,6 +204,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except (HeurlibError, NotebookError) as error:
         print(f"heurlib: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, HeurlibError) or error.bad_input else 1)
+    except BrokenPipeError:  # as under `| head`; Python would fail again when it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise

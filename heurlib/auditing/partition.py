@@ -45,11 +45,17 @@ def assign(examples: pd.DataFrame, queue: pd.Index, rng: np.random.Generator) ->
 
 
 def both(
-    examples: pd.DataFrame, annotators: pd.DataFrame, by: str, is_unfit: pd.Series, seed: int
+    examples: pd.DataFrame,
+    annotators: pd.DataFrame,
+    by: str,
+    seed: int,
+    *,
+    is_dropped: pd.Series,
+    is_disputed: pd.Series,
 ) -> dict[str, pd.Series]:
     """The challenge split tests on those lowest in column `by`, and the random one on anybody.
 
-    No example that `is_unfit` enters a test set.
+    A dropped example is on neither side, and a disputed one is in no test set.
     """
     if len(annotators) < 2:
         return {}
@@ -62,7 +68,8 @@ def both(
         "random": assign(examples, anybody, rng),
     }
     return {
-        name: side.mask(is_unfit & (side == "test"), "left_out") for name, side in splits.items()
+        name: side.mask(is_dropped | (is_disputed & (side == "test")), "left_out")
+        for name, side in splits.items()
     }
 
 

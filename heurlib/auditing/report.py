@@ -7,7 +7,7 @@ import pandas as pd
 
 from heurlib import stats
 from heurlib.auditing import evidence, solvers
-from heurlib.auditing.score import GOOD_RELIABILITY, Scores
+from heurlib.auditing.score import GOOD_RELIABILITY, LEAST_RELIABILITY, Scores
 from heurlib.auditing.shortcut_gain import Gains
 from heurlib.auditing.writers import Judged
 from heurlib.inputs.examples.reader import Upload
@@ -30,15 +30,15 @@ def caution(scores: Scores, judged: Judged) -> str:
         return "Here the score does not find whose work is open to shortcuts, so it flags nobody."
     if reliability >= GOOD_RELIABILITY or not scores.scored:
         return ""
-    known = (
-        f"is {reliability:.2f}, under {GOOD_RELIABILITY}"
-        if reliability == reliability
-        else "is unknown"
-    )
+    if scores.is_reliable:
+        return (
+            f"The score's reliability is only {reliability:.2f}, under {GOOD_RELIABILITY}, so "
+            "treat its flags with care. Collect more examples per annotator."
+        )
+    known = "unknown" if pd.isna(reliability) else f"{reliability:.2f}, under {LEAST_RELIABILITY}"
     return (
-        f"The score is too unreliable to act on: its reliability {known}. "
-        + ("" if scores.is_reliable else "It flags nobody. ")
-        + "Collect more examples per annotator."
+        f"The score is too unreliable to act on: its reliability is {known}. It flags nobody. "
+        "Collect more examples per annotator."
     )
 
 

@@ -57,7 +57,12 @@ def _annotator_table(upload: own_examples.Upload, judged: writers.Judged) -> pd.
     unusable = sorted(set(upload.left_out.annotator_id) - {""} - set(table.index))
     table = table.reindex([*table.index, *unusable])
     table = table.fillna({"n": 0, "verdict": "too_few"}).astype({"n": int})
-    reasons = [" ".join(judged.reasons.get(name, [])) for name in table.index]
+    lost = upload.left_out.annotator_id.value_counts().reindex(table.index, fill_value=0)
+    on_lost = {
+        name: [f"{count:,} of their {count + table.n[name]:,} rows are left out: see left_out.csv."]
+        for name, count in lost[lost > table.n].items()
+    }
+    reasons = [" ".join(judged.reasons.get(n, []) + on_lost.get(n, [])) for n in table.index]
     table.insert(table.columns.get_loc("verdict") + 1, "reasons", reasons)
     return table.rename_axis("annotator_id").reset_index()
 
@@ -145,9 +150,15 @@ def audit_writing(
 
     _log.info("[4/5] Splitting")
     disputed, by_gain = writers.disputed(examples), bool(results) and not judged.uses_score
-    is_unfit = (disputed == 1) | (actions.action == "drop")
     by = "shortcut_gain" if by_gain else "score"
-    splits = partition.both(examples, judged.annotators, by, is_unfit, seed)
+    splits = partition.both(
+        examples,
+        judged.annotators,
+        by,
+        seed,
+        is_dropped=actions.action == "drop",
+        is_disputed=disputed == 1,
+    )
     measures = pd.concat(
         [
             scores.combined.rename("score"),
@@ -174,6 +185,11 @@ def audit_writing(
     warnings = [
         *filter(None, [report.caution(scores, judged)]),
         *partition.lopsided(examples, splits),
+        *(
+            f"{path.name} is not used. The audit reads no {kind}, and heurlib run --study does."
+            for kind in ("labels", "scores")
+            if (path := side_files.beside(data, kind))
+        ),
     ]
     findings = report.findings(found["examples"], gains)
     html = report.render(

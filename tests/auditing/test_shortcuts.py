@@ -117,7 +117,19 @@ def test_votes_in_any_form_keep_disputed_examples_out_of_the_tests(tmp_path):
     assert (writer.disputed_share, writer.verdict) == (1, "unclear") and "30 of" in writer.reasons
     assert (found.examples.action != "keep").equals(is_bad)
     assert (found.examples.action == "drop").equals(PLAIN.worker == "w4")
-    assert "test" not in found.examples[is_bad].filter(like="_split").to_numpy()
+    sides = found.examples.filter(like="_split")
+    assert "test" not in sides[is_bad].to_numpy()
+    assert (sides[PLAIN.worker == "w4"] == "left_out").all(axis=None)
+
+
+def test_a_writer_whose_rows_are_mostly_left_out_and_an_unused_side_file_are_named(tmp_path):
+    copies = pd.concat([PLAIN[:1].assign(worker="same")] * 20)
+    rows = pd.concat([PLAIN[1:60], copies]).drop(columns="id").assign(passage="Owls hunt.")
+    rows.to_json(tmp_path / "a.jsonl", orient="records", lines=True)
+    (tmp_path / "a.labels.csv").write_text("example_id,validity\n1,incorrect\n")
+    found = heurlib.audit(tmp_path / "a.jsonl")
+    assert "19 of their 20 rows" in found.annotators.set_index("annotator_id").reasons["same"]
+    assert "a.labels.csv is not used" in str(found)
 
 
 def test_votes_that_are_spelt_otherwise_are_refused_or_set_aside():
