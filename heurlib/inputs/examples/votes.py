@@ -44,6 +44,8 @@ def tally(
 
     `votes` has the index of the examples, and `answers` holds the writers' as the file gives them.
     """
+    if votes.empty:
+        raise HeurlibError(f"{source} holds no votes.")
     votes, answers = _spelt(votes), _spelt(answers[examples.index])
     is_right = votes == answers[votes.index]
     is_known, choices = votes.isin(answers), examples.get("label", answers).nunique()
