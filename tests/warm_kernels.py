@@ -1,9 +1,10 @@
 """Kernels that are forked from a process which has already imported the big libraries.
 
 Imports are most of a small notebook's time. The kernel, papermill and the notebook stay real, and
-the first run of the demo starts its kernels in the usual way. Run as a module, this is `heurlib`.
+the tests of the wheel and of plain papermill start theirs in the usual way. Run as a module, this is `heurlib`.
 """
 
+import gc
 import multiprocessing
 import os
 import runpy
@@ -23,11 +24,12 @@ _forks.set_forkserver_preload(
 
 
 def _be_a_kernel(command, env, cwd):
+    gc.freeze()  # a search for garbage would copy every page that the fork shares
     os.setsid()
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
-    # A PDF takes longer than the analysis. The usual kernels of the first run write real ones.
+    # A PDF takes longer than the analysis. The first run of the demo writes real ones.
     if not env.get("TEST_WANTS_PDFS"):
         stand_in = lambda _, file, **__: Path(file).write_bytes(b"%PDF")  # noqa: E731
         patch("matplotlib.backends.backend_pdf.FigureCanvasPdf.print_pdf", stand_in).start()

@@ -87,7 +87,11 @@ def test_audit_and_compare_read_any_labels_file_into_the_same_table(data):
     scale = pick((), ("1", "5")) if "5" in words else ()
     audited = as_read("audit", table, job="labelling", scale=scale, **options)
     compared = as_read("compare", table, scale=scale, unordered=not scale, **options)
-    assert audited == compared if isinstance(audited, str) else audited.equals(compared)
+    if isinstance(audited, str):  # each command has its own words for the roles
+        compared = compared.replace("has no rating", "has no label")
+        assert audited == compared.replace("has no rater", "has no annotator")
+    else:
+        assert audited.equals(compared)
 
 
 YES_NO = labelled("yes", "no", "no")

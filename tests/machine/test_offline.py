@@ -1,5 +1,6 @@
 """With HEURLIB_OFFLINE, models come from the hub's cache and nothing is requested."""
 
+import re
 import shutil
 
 import torch
@@ -29,7 +30,7 @@ def test_a_cached_model_loads_and_an_absent_one_names_the_remedy(
     variables |= {"HF_HUB_CACHE": str(tmp_path / "hub"), "HEURLIB_OFFLINE": "1"}
     done = heurlib("fetch", "--profile", "gpu", *flags, cwd=tmp_path, data=real_data, **variables)
     assert "some/model" in done.stdout and done.returncode == 2
-    assert "1 of 9 could not be had.\n- absent/tagger: " in done.stderr
+    assert re.search(r" 1 of \d+ could not be had.\n- absent/tagger: ", done.stderr)
     assert "HEURLIB_OFFLINE is set. Get it with `heurlib fetch" in done.stderr
     assert requests == []
 

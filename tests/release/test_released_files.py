@@ -87,6 +87,10 @@ def test_a_released_result_is_replaced_by_an_equal_one_beside_the_users_files(
     for name in (name for name in before if name.suffix == ".csv" and before[name] != after[name]):
         old, new = (pd.read_csv(BytesIO(files[name])) for files in (before, after))
         same = old.columns.drop(REVISED[tool], errors="ignore")
+        # Each further solver has a column beside the others', or rows of its own.
+        new = new.drop(columns=new.filter(like="solved_by_").columns.difference(old.columns))
+        if "model" in old:
+            new = new[new.model.isin(old.model)].reset_index(drop=True)
         assert list(new)[: old.shape[1]] == list(old) and old[same].equals(new[same]), name
         if name.stem == "annotators":
             assert set(new.verdict[old.verdict == "high"]) == {"high"}

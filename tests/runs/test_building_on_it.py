@@ -29,14 +29,14 @@ def null_run(tmp_path_factory):
     home = tmp_path_factory.mktemp("null")
     (home / "my.py").write_text(MINE)
     flags = ["-p", "strength", 0, "-p", "features", "my.py", "-p", "repeats", 1]
-    done = heurlib_here(*DEMO, *flags, "--only", "1,2,3,4,5,6,7", cwd=home)
+    done = heurlib_here(*DEMO, *flags, "--only", "1,2,3,4,5,6,7,10", cwd=home)
     assert (done.returncode, done.stderr) == (0, "")
     return home / "reports" / "demo-quick"
 
 
 def test_with_nothing_planted_no_effect_of_the_first_paper_is_found(null_run):
     verdicts = pd.read_csv(null_run / "claims.csv", index_col="id").verdict.filter(like="cb.")
-    assert len(verdicts) == 14 and "not_run" not in set(verdicts)
+    assert len(verdicts) == 16 and "not_run" not in set(verdicts)
     # These two say that there is no effect, which is true here.
     absences = ["cb.no_influencers", "cb.no_fatigue"]
     assert not verdicts.drop(absences).isin(["holds", "partly"]).any()

@@ -55,7 +55,10 @@ def test_the_numbers_that_a_release_published_come_out_again(run, release):
         # This one is a mean over random draws.
         then = then[~by_model & (then.get("measure") != "bootstrap_spearman")]
         both = then.merge(now, on=keys, how="left", validate="one_to_one")
-        assert list(both.estimate_y) == pytest.approx(list(both.estimate_x), nan_ok=True), file.name
+        # Near ties in the ensemble's scores rank by processor, in the releases' own code too.
+        noise = {"abs": 1e-4} if file.stem == "09_table4" else {}
+        expected = pytest.approx(list(both.estimate_x), nan_ok=True, **noise)
+        assert list(both.estimate_y) == expected, file.name
         compared += len(both)
     assert compared > 800
 

@@ -1,9 +1,11 @@
 """Whole runs on the simulated study, through the command line."""
 
+import os
 import re
 import shutil
 import zipfile
 from pathlib import Path
+from unittest.mock import patch
 
 import nbclient
 import nbformat
@@ -23,7 +25,8 @@ from heurlib.runs.folder import RunFolder
 def first_run(tmp_path_factory):
     """No study is named and there is no data, as for a newcomer who is offline."""
     home = tmp_path_factory.mktemp("a {b} c")
-    done = heurlib("run", *FAST, "-p", "repeats", 1, cwd=home)
+    with patch.dict(os.environ, TEST_WANTS_PDFS="1"):
+        done = heurlib_here("run", *FAST, "-p", "repeats", 1, cwd=home)
     assert done.returncode == 0, done.stderr
     return done, home / "reports" / "demo-quick"
 
@@ -96,10 +99,9 @@ def test_the_same_seed_gives_the_same_files_and_another_makes_later_steps_stale(
 
 def test_plain_papermill_runs_a_notebook_and_refuses_a_misspelt_parameter(run, tmp_path):
     notebook = places.shipped_notebooks() / "07_qualitative_analysis.ipynb"
+    with pytest.raises(papermill.PapermillExecutionError, match="Did you mean 'percentile'"):
+        papermill.execute_notebook(notebook, None, {"study": "demo", "percentil": 50}, cwd=tmp_path)
     command = ["papermill", notebook, "out.ipynb", "-p", "study", "demo", *FAST, "-p"]
-    refused = run_module(*command, "percentil", 50, cwd=tmp_path)
-    assert refused.returncode != 0
-    assert "Did you mean 'percentile'?" in refused.stderr
     assert run_module(*command, "percentile", 50, cwd=tmp_path).returncode == 0
     assert "heuristic 50%" in (run / "manifest.json").read_text("utf-8")
     for old in ("07_qualitative_analysis.html", "index.html"):
