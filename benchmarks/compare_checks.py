@@ -93,17 +93,23 @@ def stand_ins() -> None:
         )
 
 
-def random_split(
-    ratings: pd.DataFrame, seed: int, shift: float = 0.0, size: int = 131, resamples: int = 199
-) -> dict[str, object]:
+def random_pools(
+    ratings: pd.DataFrame, seed: int, shift: float = 0.0, size: int = 131
+) -> pd.DataFrame:
     """Deal `size` raters into a pool of their own, and raise their ratings by `shift`."""
     raters = np.random.default_rng(seed).permutation(np.sort(ratings.rater_id.unique()))
     first = ratings.rater_id.isin(raters[:size])
     dealt = ratings.assign(
         community=np.where(first, "a", "b"), rating=ratings.rating + shift * first
     )
-    rows = pools.shared(dealt, "a", "b")
-    comparison = pools.compare_pools(rows, "a", "b", resamples=resamples, seed=seed + 1000)
+    return pools.shared(dealt, "a", "b")
+
+
+def random_split(
+    ratings: pd.DataFrame, seed: int, shift: float = 0.0, size: int = 131
+) -> dict[str, object]:
+    rows = random_pools(ratings, seed, shift, size)
+    comparison = pools.compare_pools(rows, "a", "b", resamples=199, seed=seed + 1000)
     return (
         pools.one_row_per_pair(comparison).iloc[0].to_dict()
         | pools.anova(rows, "a")

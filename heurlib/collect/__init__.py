@@ -1,5 +1,5 @@
 """The papers' instruments as one small server. Nothing else in heurlib imports this."""
 
-from heurlib.collect.pairs import sample_pairs
+import lazy_loader
 
-__all__ = ["sample_pairs"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -170,8 +170,11 @@ def test_cleaning_accounts_for_every_answer_and_sets_expertise_per_rating(cleane
 
 def test_random_splits_of_real_raters_are_called_different_at_the_stated_rate(published):
     ratings = rater_sets.popquorn_ratings("gender")
-    found = pd.DataFrame(
-        compare_checks.random_split(ratings, seed, resamples=99) for seed in range(200)
-    )
-    assert 0.02 <= (found.p_value < 0.05).mean() <= 0.09
-    assert compare_checks.random_split(ratings, 0, shift=0.4)["p_value"] < 0.05
+
+    def is_called_different(seed, shift=0.0):
+        rows = compare_checks.random_pools(ratings, seed, shift)
+        found = pools.compare_pools(rows, "a", "b", resamples=99, seed=seed + 1000)
+        return pools.one_row_per_pair(found).p_value.item() < 0.05
+
+    assert 0.02 <= np.mean([is_called_different(seed) for seed in range(200)]) <= 0.09
+    assert is_called_different(0, shift=0.4)

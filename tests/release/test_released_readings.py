@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from functools import cache
+from collections import defaultdict
 from pathlib import Path
 
 from commands import ROOT
@@ -44,12 +44,17 @@ CORRECTED = {
 }
 
 
-@cache
+_KNOWN = defaultdict(dict)
+
+
 def readings(folder, cases):
+    """What the heurlib in `folder` makes of each case. None is read twice."""
     script = Path(__file__).with_name("reading.py").read_text("utf-8")
-    done = subprocess.run([sys.executable, "-c", script, *cases], cwd=folder, capture_output=True)
+    new = [case for case in cases if case not in _KNOWN[folder]]
+    done = subprocess.run([sys.executable, "-c", script, *new], cwd=folder, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
-    return json.loads(done.stdout)
+    _KNOWN[folder] |= json.loads(done.stdout)
+    return _KNOWN[folder]
 
 
 def test_what_a_release_read_is_read_alike_or_was_wrong(release, real_data):
@@ -57,9 +62,10 @@ def test_what_a_release_read_is_read_alike_or_was_wrong(release, real_data):
     files = [path for folder in folders for path in sorted(folder.rglob("*"))]
     files = [path for path in files if path.suffix in ENDINGS and "wikispeedia" not in path.parts]
     cases = tuple(f"{command} {path}" for path in files for command in ("audit", "compare"))
-    then, today = readings(release, cases), readings(ROOT, cases)
+    then = readings(release, cases)
     read = [case for case in cases if isinstance(then[case], dict)]
     assert len(read) > 5
+    today = readings(ROOT, read)
     changed = {
         f"{case.split()[0]} {Path(case).name}": today[case]
         for case in read

@@ -1,0 +1,1 @@
+from .pairs import sample_pairs as sample_pairs
