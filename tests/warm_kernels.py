@@ -1,7 +1,8 @@
 """Kernels that are forked from a process which has already imported the big libraries.
 
 Imports are most of a small notebook's time. The kernel, papermill and the notebook stay real, and
-the tests of the wheel and of plain papermill start theirs in the usual way. Run as a module, this is `heurlib`.
+the tests of the wheel and of plain papermill start theirs in the usual way. Run as a module,
+this is `heurlib`.
 """
 
 import gc
