@@ -1,3 +1,4 @@
+import gc
 import os
 from importlib import import_module
 from string import ascii_uppercase
@@ -12,6 +13,9 @@ from heurlib.data.simulator import simulate
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+
+# With the big libraries loaded, a search for garbage is slow.
+gc.set_threshold(100_000)
 
 # No test may reach the model hub.
 os.environ["HF_HUB_OFFLINE"] = "1"

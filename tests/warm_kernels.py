@@ -14,6 +14,8 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
+from PIL import Image
+
 _forks = multiprocessing.get_context("forkserver")
 # Nothing of Hugging Face's is here, because it reads the environment when it is imported.
 _forks.set_forkserver_preload(
@@ -24,14 +26,22 @@ _forks.set_forkserver_preload(
 )
 
 
+def _save_blanks(_, png, pdf, **__):
+    Image.new("1", (1, 1)).save(png)
+    pdf.write_bytes(b"%PDF")
+
+
 def _be_a_kernel(command, env, cwd):
     gc.freeze()  # a search for garbage would copy every page that the fork shares
+    gc.set_threshold(100_000)
     os.setsid()
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
-    # A PDF takes longer than the analysis. The first run of the demo writes real ones.
-    if not env.get("TEST_WANTS_PDFS"):
+    # Drawing takes longer than the analysis, so figures are only built unless a test asks for more.
+    if "png" not in (formats := env.get("TEST_DRAWS", "")):
+        patch("heurlib.report.plots.save", _save_blanks).start()
+    elif "pdf" not in formats:
         stand_in = lambda _, file, **__: Path(file).write_bytes(b"%PDF")  # noqa: E731
         patch("matplotlib.backends.backend_pdf.FigureCanvasPdf.print_pdf", stand_in).start()
     sys.argv = command[command.index("-m") + 1 :]

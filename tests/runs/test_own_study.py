@@ -20,7 +20,8 @@ def run(tmp_path, *flags):
     return folder, [n for n, step in steps.items() if "Skipped" in "".join(step["findings"])]
 
 
-def test_a_file_with_scores_and_labels_goes_through_every_notebook(tmp_path):
+def test_a_file_with_scores_and_labels_goes_through_every_notebook(tmp_path, monkeypatch):
+    monkeypatch.setenv("TEST_DRAWS", "png")
     study = simulate(annotators=24)
     examples = study.examples.assign(annotator_id="=<i>" + study.examples.annotator_id)
     examples.rename(columns={"annotator_id": "who"}).to_csv(

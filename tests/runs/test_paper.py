@@ -1,7 +1,9 @@
 """The whole run on the published data."""
 
+import os
 import re
 import shutil
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -17,7 +19,10 @@ from heurlib.runs.publish import publish
 @pytest.fixture(scope="module")
 def run(real_data, tmp_path_factory):
     home = tmp_path_factory.mktemp("paper")
-    done = heurlib_here("run", "--study", "paper", "-p", "resamples", 200, cwd=home, data=real_data)
+    with patch.dict(os.environ, TEST_DRAWS="png"):
+        done = heurlib_here(
+            "run", "--study", "paper", "-p", "resamples", 200, cwd=home, data=real_data
+        )
     assert done.returncode == 0, done.stderr
     assert "no published number has the id" not in done.stderr
     return home / "reports" / "paper-quick"

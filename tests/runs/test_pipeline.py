@@ -25,7 +25,7 @@ from heurlib.runs.folder import RunFolder
 def first_run(tmp_path_factory):
     """No study is named and there is no data, as for a newcomer who is offline."""
     home = tmp_path_factory.mktemp("a {b} c")
-    with patch.dict(os.environ, TEST_WANTS_PDFS="1"):
+    with patch.dict(os.environ, TEST_DRAWS="png pdf"):
         done = heurlib_here("run", *FAST, "-p", "repeats", 1, cwd=home)
     assert done.returncode == 0, done.stderr
     return done, home / "reports" / "demo-quick"
@@ -86,7 +86,7 @@ def test_tables_and_figures_come_in_both_formats(run):
 def test_the_same_seed_gives_the_same_files_and_another_makes_later_steps_stale(
     run, tmp_path, monkeypatch
 ):
-    monkeypatch.setenv("TEST_WANTS_PDFS", "1")
+    monkeypatch.setenv("TEST_DRAWS", "png pdf")
     before = contents(run)
     again = heurlib_here("run", "--study", "demo", "--only", "01,07", *FAST, cwd=tmp_path)
     assert again.returncode == 0
