@@ -11,7 +11,7 @@ from heurlib.runs.folder import RunFolder
 
 def tiny_flags(model):
     settings = {"model": model, "vectors": "none", "device": "cpu", "epochs": 1, "batch_size": 32}
-    settings |= {"max_tokens": 48, "repeats": 1, "train_limit": 30, "strengths": 1}
+    settings |= {"max_tokens": 64, "repeats": 1, "train_limit": 30, "strengths": 1}
     return [word for pair in settings.items() for word in ("-p", *pair)]
 
 
