@@ -10,6 +10,8 @@ from heurlib.raters.votes import Ints, Votes, dots
 
 # Agreement is like chance if it is neither this sure, as a z-score, nor this large.
 _SURE, _LARGE = 2.5, 0.2
+# Now and then a pool of guessers is that sure by luck, and then its agreement is slight.
+_SLIGHT, _SURE_IF_SLIGHT = 0.1, 3.5
 _FEWEST_ITEMS = 10
 _GROUPS_SURE, _GROUPS_LEAST = 3.0, 0.05
 MOST_GROUPS = 20
@@ -28,7 +30,8 @@ class Agreement:
     @property
     def is_like_chance(self) -> bool:
         beyond = 1 - self.differ / self.chance if self.chance > _SLACK else 1.0
-        return self.items >= _FEWEST_ITEMS and abs(self.z) < _SURE and beyond < _LARGE
+        is_sure = abs(self.z) >= (_SURE_IF_SLIGHT if abs(beyond) < _SLIGHT else _SURE)
+        return self.items >= _FEWEST_ITEMS and not is_sure and beyond < _LARGE
 
     @property
     def is_beyond_chance(self) -> bool:
