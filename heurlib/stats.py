@@ -62,6 +62,12 @@ def deals(inside: NDArray[np.bool], count: int, seed: int, width: int) -> Iterat
         yield rng.permuted(np.tile(inside, (size, 1)), axis=1)
 
 
+@lru_cache(maxsize=2)
+def _kept_deals(inside: tuple[bool, ...], count: int, seed: int) -> list[Any]:
+    """The last deals are kept, as the same two groups are mostly tested with several models."""
+    return list(deals(np.array(inside), count, seed, len(inside)))
+
+
 def resample(statistic: Statistic, units: int, *, resamples: int, seed: int) -> tuple[Any, Floats]:
     """The bootstrap: a statistic's observed value, and its value in each draw of the units.
 
@@ -148,7 +154,8 @@ def percent_gap(
 
     sides = np.hstack([sums * inside[:, None], sums * ~inside[:, None]])
     result = of_totals(sides, gap, resamples=resamples, seed=seed)
-    drawn = np.concatenate([batch @ sums for batch in deals(inside, resamples, seed, len(sums))])
+    batches = _kept_deals(tuple(inside.tolist()), resamples, seed)
+    drawn = np.concatenate([batch @ sums for batch in batches])
     dealt = gap(np.hstack([drawn, sums.sum(axis=0) - drawn]).T)
     p = share_beyond(abs(result["estimate"]), np.abs(dealt))
     return result | {"n": n, "p": p}

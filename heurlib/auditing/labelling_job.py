@@ -1,6 +1,7 @@
 """The audit of a labelling job: estimate, judge the annotators, estimate again without some."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -107,8 +108,10 @@ def audit_labels(
     when = None if read.when is None else read.when[rows.index].reset_index(drop=True)
     n = labels.annotator_id.value_counts()
     everyone = n.reindex(n.index.union(list(set(left_out.annotator_id) - {""})), fill_value=0)
-    annotators, items = _tables(footing, when, everyone, min_labels, seed)
-    agreement = _agreement(footing, seed)
+    with ThreadPoolExecutor(1) as other_core:
+        measuring = other_core.submit(_agreement, footing, seed)
+        annotators, items = _tables(footing, when, everyone, min_labels, seed)
+    agreement = measuring.result()
 
     counts, alpha = verdict_counts(annotators), agreement.set_index("measure").loc["alpha"]
     effect = [

@@ -1,5 +1,6 @@
 """What `heurlib.audit` returns."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,17 +39,19 @@ class Audit(_WithDataTable):
     annotator_batches: pd.DataFrame
 
     def _write(self, folder: Path) -> None:
-        super()._write(folder)
-        for name in ("giveaways", "batches", "annotator_batches"):
-            if len(table := getattr(self, name)):
-                write_csv(table, folder / f"{name}.csv")
         parts = {
             folder / f"splits/{split}/{side}.parquet": self.examples[f"{split}_split"] == side
             for split in ("challenge", "random")
             for side in ("train", "test")
             if f"{split}_split" in self.examples
         }
-        write_parquet(self._original_rows, parts)
+        with ThreadPoolExecutor(1) as other_core:
+            splits = other_core.submit(write_parquet, self._original_rows, parts)
+            super()._write(folder)
+            for name in ("giveaways", "batches", "annotator_batches"):
+                if len(table := getattr(self, name)):
+                    write_csv(table, folder / f"{name}.csv")
+        splits.result()
 
 
 @dataclass(frozen=True, repr=False, eq=False)

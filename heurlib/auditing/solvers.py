@@ -1,7 +1,7 @@
 """Cheap solvers that cannot do the real task. None judges a writer whom it was trained on."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -27,7 +27,7 @@ IN_WORDS = {
     "passage_overlap": "how far the written text overlaps the passage",
 }
 _WORTH_A_PROCESS = 50_000
-_MODELS_SEE = ["example_id", "annotator_id", "passage", "question", "options", "answer", "label"]
+_IDS = ["example_id", "annotator_id"]
 
 
 def collect_garbage_rarely() -> None:
@@ -71,7 +71,7 @@ def _by_options(examples: pd.DataFrame, seed: int) -> Solved:
     return solved
 
 
-def _passage_overlap(examples: pd.DataFrame, seed: int) -> pd.DataFrame:
+def _by_passage_overlap(examples: pd.DataFrame, seed: int) -> Solved:
     @lru_cache(maxsize=1024)
     def words(text: str) -> frozenset[str]:
         return frozenset(text.split())
@@ -86,31 +86,45 @@ def _passage_overlap(examples: pd.DataFrame, seed: int) -> pd.DataFrame:
 
     texts = (map(words, without_punctuation(examples[name])) for name in ("question", "passage"))
     features = scale(list(map(overlaps, *texts)))
-    return cross_validation.classify(
+    results = cross_validation.classify(
         examples, lambda train, test: (features[train.index], features[test.index]), seed
     )
+    return {"passage_overlap": results}
 
 
-def _solve(examples: pd.DataFrame, seed: int) -> Solved:
+def _by_overlap(examples: pd.DataFrame, seed: int) -> Solved:
+    return {"overlap": cross_validation.cross_validate_overlap(examples, seed)}
+
+
+def _by_written_text(examples: pd.DataFrame, seed: int) -> Solved:
+    return {"written_text_only": cross_validation.by_written_text(examples, seed)}
+
+
+def _jobs(examples: pd.DataFrame) -> list[tuple[Callable[[pd.DataFrame, int], Solved], list[str]]]:
+    """The solvers that suit the task, each with the columns that it reads."""
     if examples.annotator_id.nunique() < 2:
-        return {}
+        return []
     if "label" in examples:
-        solved = {"written_text_only": cross_validation.by_written_text(examples, seed)}
-        if "passage" in examples:
-            solved["passage_overlap"] = _passage_overlap(examples, seed)
-        return solved
+        by_text = (_by_written_text, ["question", "label"])
+        by_passage = (_by_passage_overlap, ["passage", "question", "label"])
+        return [by_text, by_passage] if "passage" in examples else [by_text]
     if not cross_validation.is_multiple_choice(examples):
-        return {}
-    by_overlap = cross_validation.cross_validate_overlap(examples, seed)
-    return {"overlap": by_overlap} | _by_options(examples, seed)
+        return []
+    return [
+        (_by_overlap, ["passage", "question", "options", "answer"]),
+        (_by_options, ["question", "options", "answer"]),
+    ]
 
 
 def start_solving(examples: pd.DataFrame, seed: int) -> Iterator[Solved]:
-    """Yields, once, the results of each solver that suits the task.
+    """Yields the results of the solvers that suit the task.
 
-    For a large table the work starts now in another process, so that it runs beside the scoring.
+    For a large table the work starts now in other processes, so that it runs beside the scoring.
     """
     processes = 2 if len(examples) > _WORTH_A_PROCESS else 1
     parallel = Parallel(processes, return_as="generator", initializer=collect_garbage_rarely)
-    job = delayed(_solve)(examples.filter(_MODELS_SEE).reset_index(drop=True), seed)
-    return (solved for solved in parallel([job]))
+    jobs = [
+        delayed(solver)(examples.filter([*_IDS, *columns]).reset_index(drop=True), seed)
+        for solver, columns in _jobs(examples)
+    ]
+    return iter(parallel(jobs))

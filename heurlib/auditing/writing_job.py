@@ -137,7 +137,7 @@ def audit_writing(
     actions = writers.actions(examples, repeated, scores.measures)
 
     _log.info("[3/5] Training biased models")
-    (results,) = solving
+    results = {name: rows for solved in solving for name, rows in solved.items()}
     by_model = {name: rows.correct for name, rows in results.items()}
     if transformer and "overlap" in by_model:
         by_model |= cross_validate_transformers(examples, transformer)

@@ -23,6 +23,8 @@ _SILENT_KEYS = (
     "Backspace|Delete|Shift|Control|Meta|AltGraph|Alt|CapsLock|Escape|Tab|Enter|Return|Home|End|"
     "Insert|Dead|Page(?:Up|Down)|Arrow(?:Left|Right|Up|Down)"
 )
+# Any run of punctuation and white space but a single space, which is slow to replace with itself.
+_BETWEEN_WORDS = r"[\pP\s]{2,}|\pP|[^\S ]"
 # Phone keyboards and input methods send these for a key or for a whole word.
 _OPAQUE_KEYS = "Unidentified|Process"
 
@@ -41,7 +43,7 @@ def _with_spaces(texts: pa.Array) -> pa.Array:
 def without_punctuation(texts: pd.Series) -> pd.Series:
     """In lower case, with single spaces between the words. Text of nothing else stays as it is."""
     lowered = pc.utf8_lower(_with_spaces(_arrow(texts)))
-    words = pc.utf8_trim_whitespace(pc.replace_substring_regex(lowered, r"[\pP\s]+", " "))
+    words = pc.utf8_trim_whitespace(pc.replace_substring_regex(lowered, _BETWEEN_WORDS, " "))
     return pd.Series(pc.if_else(pc.equal(words, ""), lowered, words), texts.index, dtype=str)
 
 

@@ -5,6 +5,7 @@ Each is weak where another is strong, and where they disagree the average is rig
 """
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from scipy import sparse, special
@@ -37,12 +38,12 @@ class Labels:
         self.by_item = sparse.csr_array(
             (np.ones(len(item)), (item, self.habit)), (len(gold), len(habits))
         )
-        self.by_habit = self.by_item.T.tocsr()
         self.is_right = np.eye(classes, dtype=bool)[self.habit_label]
         self.votes: Floats = self.by_item @ self.is_right.astype(float)
         self.per_item = self.votes.sum(axis=1)
         # An item with one label and no gold would only confirm its worker.
         self.is_checked = (self.per_item > 1) | (gold >= 0)
+        self.checked_by_habit = self.by_item.multiply(self.is_checked[:, None]).T.tocsr()
         self.batch_odds = self._batch_odds()
 
     def _batch_odds(self) -> Floats:
@@ -54,7 +55,7 @@ class Labels:
         usual = self.per_item @ shares / len(self.item)
         spread = self.per_item @ ((shares - usual) ** 2).sum(axis=1) / len(self.item)
         n, sums = (
-            _totals(self.by_habit @ part, self.habit_worker, self.workers)
+            _totals(self.by_item.T @ part, self.habit_worker, self.workers)
             for part in (np.ones((len(shares), 1)), shares)
         )
         lean = (sums - n * usual) / (n + _PRIOR_LABELS)
@@ -143,9 +144,10 @@ class ByConfusion:
 
     def _step(self, chances: Floats) -> Floats:
         labels = self._labels
-        checked = chances * labels.is_checked[:, None]
-        self._by_habit = np.log(self._model(labels, labels.by_habit @ checked))
-        prior = np.log(checked.sum(axis=0) + 1) + labels.batch_odds
+        self._by_habit = np.log(self._model(labels, labels.checked_by_habit @ chances))
+        prior = (
+            np.log(chances.sum(axis=0, where=labels.is_checked[:, None]) + 1) + labels.batch_odds
+        )
         self._by_item = prior + labels.by_item @ self._by_habit
         return _normalised(self._by_item)
 
@@ -172,8 +174,8 @@ class _ByWeight:
         self.chances = self.cautious = shares / shares.sum(axis=1, keepdims=True)
 
     def _step(self, chances: Floats) -> Floats:
-        labels, checked = self._labels, self._labels.is_checked[:, None]
-        n, sums, squares = (labels.by_habit @ (checked * chances**power) for power in (0, 1, 2))
+        labels, by_habit = self._labels, self._labels.checked_by_habit
+        n, sums, squares = by_habit.sum(axis=1)[:, None], by_habit @ chances, by_habit @ chances**2
         errors = squares + labels.is_right * (n - 2 * sums)
         n, errors = (_totals(part, labels.habit_worker, labels.workers) for part in (n, errors))
         precision = (_PRIOR_VOTES + n) / (_PRIOR_VOTES * self._usual_error + errors)
@@ -190,12 +192,12 @@ class Consensus:
 
     def __init__(self, votes: Votes) -> None:
         labels = Labels(votes)
-        self.judge = ByConfusion(labels, _shared_confusion)
-        models: list[_ByWeight | ByConfusion] = [
-            _ByWeight(labels),
-            ByConfusion(labels, _own_confusion),
-            self.judge,
-        ]
+        # The models share nothing that changes, and their arithmetic frees the interpreter.
+        with ThreadPoolExecutor(1) as other_core:
+            by_weight = other_core.submit(_ByWeight, labels)
+            by_own = other_core.submit(ByConfusion, labels, _own_confusion)
+            self.judge = ByConfusion(labels, _shared_confusion)
+        models: list[_ByWeight | ByConfusion] = [by_weight.result(), by_own.result(), self.judge]
         plain = labels.with_gold(np.mean([model.chances for model in models], axis=0))
         cautious = np.mean([model.cautious for model in models], axis=0)
         self.label: Ints = plain.argmax(axis=1)

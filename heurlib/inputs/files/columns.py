@@ -4,6 +4,9 @@ import re
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
+import numpy as np
+import pandas as pd
+
 from heurlib.errors import HeurlibError
 from heurlib.inputs.files.table import Table
 from heurlib.inputs.files.values import bare, is_blank, keywords, plain, printable, texts
@@ -49,7 +52,8 @@ def check_in_every_file(table: Table, columns: Iterable[str]) -> None:
 
 def is_shared(table: Table, name: str, annotator: str) -> bool:
     """Whether, in most rows, this column's value stands under another annotator too."""
-    text = texts(table.cells[name])
-    again = text.duplicated(keep=False) & (text != "")
-    people = keywords(table.cells[annotator][again])
-    return bool((people.groupby(text[again]).transform("nunique") > 1).sum() > len(text) / 2)
+    text, distinct = pd.factorize(texts(table.cells[name]))
+    again = (np.bincount(text) > 1)[text] & (distinct != "")[text]
+    people = pd.Series(pd.factorize(keywords(table.cells[annotator][again]))[0])
+    by_text = people.groupby(text[again])
+    return bool((by_text.transform("min") < by_text.transform("max")).sum() > len(text) / 2)

@@ -118,7 +118,8 @@ def _rows(content: Content, sample: list[str], separator: str, header: Header) -
     body, width = islice(_split(content.lines(), separator), start + 1, None), len(names)
     if separator == "\t" and _quotes_are_text(body, width):
         return _unquoted(_split(content.lines(), separator), content.source, start, width)
-    if separator != "\t" and width > 2 and (row := _lone_quote(enumerate(body, start + 2), width)):
+    may_misquote = separator != "\t" and width > 2 and b'"' in content.data
+    if may_misquote and (row := _lone_quote(enumerate(body, start + 2), width)):
         raise HeurlibError(f"{content.source}, row {row}: a quote is out of place. {_QUOTING}")
     # If a space follows every separator, the file was typed by hand and those are dropped.
     spaced = not re.search(re.escape(separator) + r"[^ \r\n]", "".join(sample))

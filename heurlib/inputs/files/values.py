@@ -90,9 +90,8 @@ def names(column: pd.Series) -> pd.Series:
 
 
 def is_blank(column: pd.Series) -> pd.Series:
-    return pd.Series(
-        [not text or text.isspace() for text in texts(column)], column.index, dtype=bool
-    )
+    blank = [not text or text.isspace() for text in texts(column).tolist()]
+    return pd.Series(blank, column.index, dtype=bool)
 
 
 def is_list(value: Any) -> bool:
@@ -154,8 +153,10 @@ def as_texts(given: object) -> list[str]:
 
 def as_numbers(words: pd.Series) -> pd.Series:
     """Those of the `keywords` that are plainly numbers. The others are missing."""
-    pointed = words.str.replace("\N{MINUS SIGN}", "-").str.replace(",", ".")
-    return pd.to_numeric(pointed, errors="coerce").astype(float)
+    codes, distinct = pd.factorize(words, use_na_sentinel=False)
+    pointed = distinct.str.replace("\N{MINUS SIGN}", "-").str.replace(",", ".")
+    parsed = pd.to_numeric(pointed, errors="coerce").to_numpy(float, na_value=np.nan)
+    return pd.Series(parsed[codes], words.index, name=words.name)
 
 
 def is_among(column: pd.Series, codes: Sequence[str]) -> pd.Series:
