@@ -127,4 +127,4 @@ def start_solving(examples: pd.DataFrame, seed: int) -> Iterator[Solved]:
         delayed(solver)(examples.filter([*_IDS, *columns]).reset_index(drop=True), seed)
         for solver, columns in _jobs(examples)
     ]
-    return iter(parallel(jobs))
+    return (solved for solved in parallel(jobs))
