@@ -25,6 +25,8 @@ from heurlib.report.output import LOCKED_FOLDER
 from heurlib.runs.folder import RunFolder
 from heurlib.runs.reuse import recipe
 
+_DIED_AT_THE_START = "Kernel died before replying to kernel_info"
+
 
 def declared_parameters(notebook: Path) -> dict[str, Any]:
     """The parameters of a notebook, with their defaults."""
@@ -114,6 +116,15 @@ class Execution:
 
     def run(self) -> Any:
         """The executed notebook. Its last cell has put its results into the folder."""
+        try:
+            return self._run_once()
+        except RuntimeError as error:
+            # Another program can take a kernel's port while it starts. No cell has run by then.
+            if self._killed or _DIED_AT_THE_START not in str(error):
+                raise
+        return self._run_once()
+
+    def _run_once(self) -> Any:
         # Papermill would log what `stderr_file` already shows.
         logging.getLogger("papermill").setLevel(logging.CRITICAL)
         shutil.rmtree(self._scratch, ignore_errors=True)

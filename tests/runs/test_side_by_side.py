@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -12,6 +13,7 @@ from functools import partial
 import nbformat
 import pandas as pd
 import pytest
+from jupyter_client.connect import LocalPortCache
 from small_notebooks import write_notebook
 
 from heurlib import cli, places
@@ -126,3 +128,17 @@ def test_an_interrupted_run_leaves_no_kernel_and_no_lock(tmp_path, sent):
     folder = RunFolder(tmp_path / "reports/demo-quick")
     with folder.output.locked(seconds=0):
         assert [path.name for path in folder.path.glob("[!.]*")] == ["manifest.json"]
+
+
+def test_a_kernel_whose_port_was_taken_is_started_again(as_shipped, tmp_path, monkeypatch):
+    as_shipped("01_a", "print(1)")
+    free_port = LocalPortCache.find_available_port
+    with socket.create_server(("127.0.0.1", 0)) as other_program:
+        taken = [other_program.getsockname()[1]]
+        monkeypatch.setattr(
+            LocalPortCache,
+            "find_available_port",
+            lambda *arguments: taken.pop() if taken else free_port(*arguments),
+        )
+        cli.main(["run", "--study", "demo"])
+    assert not taken and (tmp_path / "reports/demo-quick/01_a.html").exists()
