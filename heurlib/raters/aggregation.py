@@ -145,9 +145,8 @@ class ByConfusion:
     def _step(self, chances: Floats) -> Floats:
         labels = self._labels
         self._by_habit = np.log(self._model(labels, labels.checked_by_habit @ chances))
-        prior = (
-            np.log(chances.sum(axis=0, where=labels.is_checked[:, None]) + 1) + labels.batch_odds
-        )
+        class_totals = chances.sum(axis=0, where=labels.is_checked[:, None])
+        prior = np.log(class_totals + 1) + labels.batch_odds
         self._by_item = prior + labels.by_item @ self._by_habit
         return _normalised(self._by_item)
 

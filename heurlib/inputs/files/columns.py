@@ -52,8 +52,7 @@ def check_in_every_file(table: Table, columns: Iterable[str]) -> None:
 
 def is_shared(table: Table, name: str, annotator: str) -> bool:
     """Whether, in most rows, this column's value stands under another annotator too."""
-    text, distinct = pd.factorize(texts(table.cells[name]))
-    again = (np.bincount(text) > 1)[text] & (distinct != "")[text]
-    people = pd.Series(pd.factorize(keywords(table.cells[annotator][again]))[0])
-    by_text = people.groupby(text[again])
-    return bool((by_text.transform("min") < by_text.transform("max")).sum() > len(text) / 2)
+    codes, distinct = pd.factorize(texts(table.cells[name]))
+    again = ((np.bincount(codes) > 1) & (distinct != ""))[codes]
+    people = keywords(table.cells[annotator][again])
+    return bool((people.groupby(codes[again]).transform("nunique") > 1).sum() > len(codes) / 2)
